@@ -1,0 +1,163 @@
+"""Words to ids and back, in compiled code: a Python dict would cost more than the scoring itself."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lm.blocks import WORD_MASK
+from lm.compiled import Bytes, Hashes, Ids, Ints, grown, helper, kernel, signed
+
+# The markers are ids without a spelling, so no text can be taken for one.
+UNKNOWN, START, END, FIRST_WORD = range(4)
+
+_NEXT_ID, _FREE_ID, _TEXT_USED, _SLOTS_USED, _LIVE = range(5)
+_REMOVED = 0xFFFFFFFF
+
+
+class Joined(NamedTuple):
+    """Words as UTF-8, each followed by a byte that occurs in none of them."""
+
+    data: bytes
+    separator: int
+    size: int
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Joined":
+        data = "\0".join(words).encode("utf-8", "surrogatepass") + b"\0"
+        if data.count(0) == len(words):
+            return cls(data, 0, len(words))
+        return cls(b"".join(word.encode("utf-8", "surrogatepass") + b"\xff" for word in words), 0xFF, len(words))
+
+
+@helper
+def _first_slot(table: Ids, digest: np.uint64) -> int:
+    return signed((digest * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & (len(table) - 1)
+
+
+@helper
+def _slot_of(
+    table: Ids, spans: Ids, hashes: Hashes, text: Bytes, digest: np.uint64, data: Bytes, begin: int, length: int
+) -> int:
+    """The slot of the word at data[begin:], or else the empty slot where it belongs."""
+    slot = _first_slot(table, digest)
+    while table[slot] != UNKNOWN:
+        word = table[slot]
+        if hashes[word] == digest and spans[word, 1] == length:
+            same, start = 0, signed(spans[word, 0])
+            while same < length and text[start + same] == data[begin + same]:
+                same += 1
+            if same == length:
+                break
+        slot = (slot + 1) & (len(table) - 1)
+    return slot
+
+
+@kernel
+def _encode(
+    table: Ids, spans: Ids, hashes: Hashes, text: Bytes, state: Ints,
+    data: Bytes, separator: int, ids: Ids, done: int, begin: int, add: bool,
+) -> tuple[int, int]:  # fmt: skip
+    """Fill ids from `done` on. Returns how far it came, in words and bytes, before it needed room."""
+    for index in range(done, len(ids)):
+        end, digest = begin, np.uint64(0xCBF29CE484222325)  # FNV-1a
+        while data[end] != separator:
+            digest = (digest ^ np.uint64(data[end])) * np.uint64(0x100000001B3)
+            end += 1
+        length = end - begin
+        slot = _slot_of(table, spans, hashes, text, digest, data, begin, length)
+        word = signed(table[slot])
+        if word == UNKNOWN and add:
+            start = state[_TEXT_USED]
+            if state[_NEXT_ID] == len(spans) or start + length > len(text) or 2 * state[_SLOTS_USED] >= len(table):
+                return index, begin
+            word = state[_FREE_ID]
+            if word:
+                state[_FREE_ID] = spans[word, 0]
+            else:
+                word = state[_NEXT_ID]
+                state[_NEXT_ID] += 1
+            for offset in range(length):
+                text[start + offset] = data[begin + offset]
+            table[slot], hashes[word], spans[word, 0], spans[word, 1] = word, digest, start, length
+            state[_TEXT_USED] += length
+            state[_SLOTS_USED] += 1
+            state[_LIVE] += 1
+        ids[index], begin = word, end + 1
+    return len(ids), begin
+
+
+@kernel
+def _repack(spans: Ids, hashes: Hashes, text: Bytes, state: Ints, new_table: Ids, new_text: Bytes) -> None:
+    used = 0
+    for word in range(FIRST_WORD, state[_NEXT_ID]):
+        if spans[word, 1] != _REMOVED:
+            for offset in range(spans[word, 1]):
+                new_text[used + offset] = text[spans[word, 0] + offset]
+            spans[word, 0] = used
+            used += spans[word, 1]
+            slot = _first_slot(new_table, hashes[word])
+            while new_table[slot]:
+                slot = (slot + 1) & (len(new_table) - 1)
+            new_table[slot] = word
+    state[_TEXT_USED], state[_SLOTS_USED] = used, state[_LIVE]
+
+
+class Vocabulary:
+    """A removed word's id goes to a later word; its bytes and slot are reclaimed when room runs out."""
+
+    ARRAYS = ("table", "spans", "hashes", "text", "state")
+
+    def __init__(self) -> None:
+        self.table: Ids = np.zeros(16, np.uint32)
+        self.spans: Ids = np.zeros((16, 2), np.uint32)  # start and length in `text`
+        self.hashes: Hashes = np.zeros(16, np.uint64)  # of the spelling, so the same in every vocabulary
+        self.text: Bytes = np.zeros(64, np.uint8)
+        self.state: Ints = np.array([FIRST_WORD, 0, 0, 0, 0], np.int64)
+
+    def __len__(self) -> int:
+        return int(self.state[_LIVE])
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(self, name).nbytes for name in self.ARRAYS)
+
+    def encode(self, words: Sequence[str] | Joined, *, add: bool = False) -> Ids:
+        """The ids of words. One that is missing is added on request, and is otherwise UNKNOWN."""
+        joined = words if isinstance(words, Joined) else Joined.of(words)
+        data, ids = np.frombuffer(joined.data, np.uint8), np.empty(joined.size, np.uint32)
+        done = begin = 0
+        while True:
+            arrays = self.table, self.spans, self.hashes, self.text, self.state
+            done, begin = _encode(*arrays, data, joined.separator, ids, done, begin, add)
+            if done == len(ids):
+                return ids
+            self._make_room(joined.data.index(joined.separator, begin) - begin)
+
+    def decode(self, ids: Ids) -> list[str]:
+        text = self.text.data
+        return [str(text[at : at + size], "utf-8", "surrogatepass") for at, size in self.spans[ids].tolist()]
+
+    def ids(self) -> Ids:
+        """The ids of all words."""
+        live = np.flatnonzero(self.spans[FIRST_WORD : self.state[_NEXT_ID], 1] != _REMOVED)
+        return (live + FIRST_WORD).astype(np.uint32)
+
+    def remove(self, ids: Ids) -> None:
+        for word in set(ids.tolist()):
+            start, length = self.spans[word].tolist()
+            self.text[start : start + length] = 0
+            self.spans[word] = self.state[_FREE_ID], _REMOVED
+            self.state[_FREE_ID] = word
+            self.state[_LIVE] -= 1
+
+    def _make_room(self, length: int) -> None:
+        next_id = int(self.state[_NEXT_ID])
+        if next_id > WORD_MASK // 2:
+            raise MemoryError(f"a model holds at most {WORD_MASK // 2:,} different words")
+        self.spans, self.hashes = grown(self.spans, next_id + 1), grown(self.hashes, next_id + 1)
+        live_bytes = int(self.spans[self.ids(), 1].sum()) + length
+        table = np.zeros(1 << (len(self) * 5 // 2 + 8).bit_length(), np.uint32)
+        text = np.zeros(live_bytes * 3 // 2 + 64, np.uint8)
+        _repack(self.spans, self.hashes, self.text, self.state, table, text)
+        self.table, self.text = table, text
