@@ -1,0 +1,1 @@
+"""jiehua: the store, the service, and its two front ends, Discord and the terminal."""

@@ -1,0 +1,1 @@
+"""Answers as text, written once for Discord and the terminal."""

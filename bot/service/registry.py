@@ -1,0 +1,130 @@
+"""All servers of one process, within its limits on open files and memory."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import AsyncIterator, Coroutine
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from bot.i18n import _
+from bot.problems import Problem, StorageProblem
+from bot.service.background import SharedBackground
+from bot.service.models import Models
+from bot.service.server import Server
+from bot.settings import Settings
+
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+MAX_CONNECTIONS = 64  # each costs a thread and three files
+IDLE_SECONDS = 300
+_SERVER_ID = re.compile(r"[\w-]{1,64}")
+
+
+class Service:
+    """Use it as `async with Service(settings) as service`, so that queued events reach the disk."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._servers: dict[str, Server] = {}
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._connected: dict[Server, None] = {}  # least recently used first
+        self._busy = asyncio.Semaphore(MAX_CONNECTIONS // 2)
+        # The background is cut into words whatever unit the servers use.
+        store = Server(self, "background", settings.data / "background.db", replace(settings, unit="word"))
+        self.background = SharedBackground(store)
+
+    async def __aenter__(self) -> "Service":
+        return self
+
+    async def __aexit__(self, *_exception: object) -> None:
+        await self.close()
+
+    def server(self, id: int | str) -> Server:
+        name = str(id)
+        if name not in self._servers:
+            if not _SERVER_ID.fullmatch(name):
+                raise Problem(_("Name a server by its Discord id, or with up to 64 letters, digits, - and _."))
+            self._servers[name] = Server(self, name, self.settings.data / "servers" / f"{name}.db", self.settings)
+        return self._servers[name]
+
+    def stored_servers(self) -> list[Server]:
+        """Those that have a file."""
+        paths = sorted((self.settings.data / "servers").glob("*.db"))
+        return [self.server(path.stem) for path in paths if _SERVER_ID.fullmatch(path.stem)]
+
+    def start(self, work: Coroutine[Any, Any, Result], *, quiet: bool = False) -> "asyncio.Task[Result]":
+        """Run work that `close` waits for. Its failure is logged, unless a caller awaits it and asks for `quiet`."""
+
+        def finished(task: "asyncio.Task[Result]") -> None:
+            self._tasks.discard(task)
+            if not task.cancelled() and (error := task.exception()) and not quiet:
+                log.error("Background work failed", exc_info=error)
+
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(finished)
+        return task
+
+    @asynccontextmanager
+    async def connection_for(self, server: Server) -> AsyncIterator[None]:
+        """Leave to use a connection. At most half are busy, so an idle one can always make way."""
+        async with self._busy:
+            self._connected.pop(server, None)
+            self._connected[server] = None
+            if len(self._connected) > MAX_CONNECTIONS:
+                for other in list(self._connected)[: len(self._connected) - MAX_CONNECTIONS]:
+                    await self._disconnect_if_idle(other)
+            yield
+
+    async def _disconnect_if_idle(self, server: Server) -> None:
+        if not server.is_in_use and server in self._connected:
+            del self._connected[server]
+            async with server.exclusive():
+                await server.disconnect()
+
+    def make_room(self, models: Models) -> bool:
+        """Unload the least recently used models until these fit the budget. False if they never can."""
+        budget = self.settings.memory_mb << 20
+        if models.nbytes > budget:
+            return False
+        loaded = [server for server in self._servers.values() if server.models.nbytes]
+        excess = sum(server.models.nbytes for server in loaded) - budget
+        for server in sorted(loaded, key=lambda server: server.last_used) if excess > 0 else ():
+            if excess > 0 and not server.is_in_use:
+                excess -= server.models.nbytes
+                server.models.unload()
+        return True
+
+    def too_large(self) -> Problem:
+        text = _(
+            "This server's model needs more than the bot's {megabytes} MB of memory: "
+            "set a retention period, or ask the operator to raise JIEHUA_MEMORY_MB."
+        )
+        return Problem(text.format(megabytes=self.settings.memory_mb))
+
+    async def tidy(self) -> None:
+        """Retry events that could not be written, and close idle connections. Call it every minute or so."""
+        for server in list(self._servers.values()):
+            await self._flush(server)
+            if time.monotonic() - server.last_used > IDLE_SECONDS:
+                await self._disconnect_if_idle(server)
+
+    async def close(self) -> None:
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+        for server in [*self._servers.values(), self.background.store]:
+            await self._flush(server)
+            async with server.exclusive():
+                await server.disconnect()
+        self._connected.clear()
+
+    async def _flush(self, server: Server) -> None:
+        try:
+            await server.flush()
+        except StorageProblem as problem:
+            log.error("Server %s has events that are not written yet: %s", server.id, problem)

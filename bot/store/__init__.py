@@ -1,0 +1,1 @@
+"""One SQLite file a server. Functions here run inside a transaction that the service opened."""

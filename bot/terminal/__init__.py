@@ -1,0 +1,46 @@
+"""The `jiehua` command."""
+
+import argparse
+import asyncio
+import os
+import sys
+
+from bot.i18n import _, set_language
+from bot.problems import Problem
+from bot.service import Service
+from bot.settings import Settings
+from bot.terminal import answers, chat, learn, operate, run
+from bot.terminal.console import system_locale, warn
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="jiehua", description=_("Learn how a chat talks, then continue, compare and score sentences.")
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for module in (run, chat, learn, answers, operate):
+        module.register(commands)
+    return parser
+
+
+async def _run(arguments: argparse.Namespace) -> int:
+    async with Service(Settings.load()) as service:
+        return await arguments.handler(service, arguments) or 0
+
+
+def main(argv: list[str] | None = None) -> int:
+    set_language(system_locale())
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    arguments = build_parser().parse_args(argv)
+    try:
+        return asyncio.run(_run(arguments))
+    except Problem as problem:
+        warn(str(problem))
+        return 1
+    except KeyboardInterrupt:
+        warn(_("Stopped."))
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
+        return 141

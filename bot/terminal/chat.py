@@ -1,0 +1,5 @@
+from bot.terminal.console import Commands
+
+
+def register(commands: Commands) -> None:
+    pass

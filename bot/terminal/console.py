@@ -1,0 +1,58 @@
+"""What all terminal commands share: their common options, and printing."""
+
+import argparse
+import json
+import locale
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from bot.i18n import _
+from bot.render.styles import printable
+from bot.service import Service
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+else:
+    Commands = Any
+
+# Returns the exit status, or None for 0.
+Handler = Callable[[Service, argparse.Namespace], Awaitable[int | None]]
+
+
+def system_locale() -> str:
+    names = (os.environ.get(name, "").split(":")[0] for name in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG"))
+    return next(filter(None, names), None) or locale.normalize(locale.getlocale()[0] or "en")
+
+
+def add_command(
+    commands: Commands, name: str, summary: str, handler: Handler, *, server: bool = True, as_json: bool = True
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(handler=handler)
+    if server:
+        parser.add_argument("--server", default="local", metavar="ID", help=_("a server's id (default: local)"))
+    if as_json:
+        parser.add_argument("--json", action="store_true", help=_("print one JSON object"))
+    return parser
+
+
+def show(text: str) -> None:
+    """Print text in which no control character can act on the terminal."""
+    print(printable(text), flush=True)
+
+
+def warn(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def report(arguments: argparse.Namespace, data: dict[str, Any], text: str) -> None:
+    """Print a result as JSON or as text, whichever was asked for."""
+    if not arguments.json:
+        show(text)
+        return
+    line = json.dumps(data, ensure_ascii=False, allow_nan=False)
+    if not line.isprintable() or (sys.stdout.encoding or "").lower() != "utf-8":
+        line = json.dumps(data, allow_nan=False)
+    print(line, flush=True)
