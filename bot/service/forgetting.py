@@ -5,7 +5,7 @@ from typing import NamedTuple
 from bot.messages import DAY, FOREVER
 from bot.service.server import Server
 from bot.store import messages, rules
-from bot.store.messages import Selection
+from bot.store.messages import Change, Selection
 
 
 class Barrier(NamedTuple):
@@ -60,10 +60,14 @@ async def erase(server: Server, erasure: Erasure) -> int:
             await rules.bar(change.database, barrier.scope, barrier.id, -FOREVER, barrier.stop)
         await change.bury([(key, FOREVER) for key in erasure.unseen_keys])
         removed = await change.remove(erasure.selection, for_good=erasure.for_good)
-        # Due at once, so that upkeep finishes the job after a kill. Earlier edits and deletes go too.
-        await change.database.run("UPDATE model SET scrub_due = 0 WHERE scrub_due IS NOT NULL")
+        await hasten_scrub(change)
     await scrub_if_due(server, 0)
     return removed
+
+
+async def hasten_scrub(change: Change) -> None:
+    """Make it due at once, so that upkeep finishes the job after a kill. Earlier edits and deletes go too."""
+    await change.database.run("UPDATE model SET scrub_due = 0 WHERE scrub_due IS NOT NULL")
 
 
 async def scrub_if_due(server: Server, time: int) -> None:

@@ -1,7 +1,7 @@
 """What a server has decided: which channels are learned, what is barred, and what is blocked."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from bot.messages import DAY, FOREVER, Message, now
@@ -15,13 +15,16 @@ class Options(NamedTuple):
     audience_role: int | None  # the role that gates the server, where not everyone can read
     retention_days: int | None
     builtin_filter: bool
+    joined: bool  # whether the bot has ever been in the server
     removed_at: int | None  # when the bot was removed from the server
+    report_channel: int | None  # where to say that the history has been read
 
 
 class Channel(NamedTuple):
     id: int
     since: int
-    suspended: str | None
+    suspended: str | None = None
+    stopped: bool = False
 
 
 class Chime(NamedTuple):
@@ -40,11 +43,11 @@ async def set_options(database: Database, **changes: int | None) -> None:
 
 
 async def channels(database: Database) -> dict[int, Channel]:
-    return {row[0]: Channel(*row) for row in await database.rows("SELECT id, since, suspended FROM channel")}
+    return {row[0]: Channel(*row) for row in await database.rows("SELECT id, since, suspended, stopped FROM channel")}
 
 
 async def set_channel(database: Database, channel: Channel) -> None:
-    await database.run("REPLACE INTO channel VALUES (?, ?, ?)", channel)
+    await database.run("REPLACE INTO channel VALUES (?, ?, ?, ?)", channel)
 
 
 async def drop_channel(database: Database, channel: int) -> None:
@@ -63,6 +66,14 @@ async def set_chime(database: Database, chime: Chime) -> None:
 async def blocked(database: Database) -> dict[str, str]:
     """Each blocked phrase, folded, with how it was typed."""
     return dict(await database.rows("SELECT folded, typed FROM blocked"))
+
+
+async def block(database: Database, phrases: Mapping[str, str]) -> None:
+    await database.connection.executemany("INSERT OR IGNORE INTO blocked VALUES (?, ?)", phrases.items())
+
+
+async def unblock(database: Database, folded: Iterable[str]) -> None:
+    await database.connection.executemany("DELETE FROM blocked WHERE folded = ?", [(phrase,) for phrase in folded])
 
 
 async def bar(database: Database, scope: Scope, id: int, start: int, stop: int = FOREVER) -> None:
@@ -110,7 +121,7 @@ async def admitted(database: Database, messages: Sequence[Message], *, imported:
         if imported:
             return True
         home = enabled.get(message.parent or message.channel or 0)
-        if home is None or home.suspended or (time or 0) < home.since:
+        if home is None or home.suspended or home.stopped or (time or 0) < home.since:
             return False
         return not (
             spans and barred(time, ("server", WHOLE_SERVER), ("channel", home.id), ("channel", message.channel))

@@ -1,5 +1,6 @@
 -- A channel that an admin enabled, for messages from `since` on. `suspended` says why it no longer qualifies.
-CREATE TABLE channel (id INTEGER PRIMARY KEY, since INTEGER NOT NULL, suspended TEXT);
+-- A `stopped` channel keeps its row until its text is forgotten, since that text must leave if it turns private.
+CREATE TABLE channel (id INTEGER PRIMARY KEY, since INTEGER NOT NULL, suspended TEXT, stopped INTEGER NOT NULL);
 
 -- Messages of a member, a channel or the server (id 0) that were written in this span are not learned.
 CREATE TABLE barrier (
@@ -20,6 +21,8 @@ CREATE TABLE options (
     audience_role INTEGER,
     retention_days INTEGER,
     builtin_filter INTEGER NOT NULL,
-    removed_at INTEGER
+    joined INTEGER NOT NULL DEFAULT 0,
+    removed_at INTEGER,
+    report_channel INTEGER
 );
 INSERT INTO options (builtin_filter) VALUES (1);

@@ -1,2 +1,9 @@
--- How far the history of a channel or thread has been read.
-CREATE TABLE history (channel INTEGER PRIMARY KEY, parent INTEGER, cursor INTEGER NOT NULL);
+-- How far the history of a channel or thread has been read: see Stream in bot/store/history.py.
+CREATE TABLE history (
+    channel INTEGER PRIMARY KEY,
+    home INTEGER NOT NULL,
+    cursor INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('new', 'resumed', 'recheck', 'done')),
+    round INTEGER NOT NULL
+);
+CREATE INDEX history_to_read ON history (channel) WHERE state != 'done';

@@ -1,0 +1,1 @@
+"""The Discord front end. Each feature reads an event or a command, calls the service, and replies."""
