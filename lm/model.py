@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, Self, TextIO
 
 import numpy as np
 
-from lm import smoothing
+from lm import saving, smoothing
+from lm.arpa import arpa_chunks
 from lm.batch import Batch, flatten, with_markers
 from lm.blocks import MAX_ORDER
 from lm.compiled import Bytes, Floats, Ids, Ints, grown
+from lm.files import FilePath, replacing
 from lm.ledger import Ledger, fingerprints
 from lm.sampling import Sampler
 from lm.trie import CountTrie
@@ -221,3 +223,25 @@ class NgramModel:
         if tokens:
             ids[1:] = self.vocabulary.encode(tokens)
         return ids
+
+    # Files
+
+    def save(self, path: FilePath) -> None:
+        """Write the model to one file, which is replaced whole or not at all."""
+        saving.save(self, path)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Self:
+        """Read what `save` wrote. Any other file raises ModelFileError."""
+        return saving.load(cls, path)
+
+    def write_arpa(self, target: FilePath | TextIO) -> None:
+        """Write the model as ARPA, to a path or to an open text file."""
+        if isinstance(target, str | os.PathLike):
+            with replacing(target) as file:
+                file.writelines(arpa_chunks(self))
+        else:
+            target.writelines(map(bytes.decode, arpa_chunks(self)))
+
+
+load = NgramModel.load
