@@ -39,6 +39,22 @@ class Style:
         core = shown.strip()
         return shown.replace(core, f"**{core}**", 1) if self.markdown and core else shown
 
+    def marked(self, typed: str, begin: int, end: int, *, brackets: bool = False) -> str:
+        """Someone's text with a span in bold. Where there is no bold, `brackets` sets the span off instead."""
+        if not self.markdown:
+            span = typed[begin:end]
+            return self.text(typed[:begin] + (f"[{span}]" if brackets and span else span) + typed[end:])
+        before, span, after = (self.text(part) for part in (typed[:begin], typed[begin:end], typed[end:]))
+        return before + self.bold(span) + after
+
+    def size(self, shown: str) -> int:
+        """In UTF-16 units, the stricter way to count towards Discord's limits."""
+        return len(shown.encode("utf-16-le")) // 2
+
+    def detail(self, shown: str) -> str:
+        """A line that belongs to the one above."""
+        return f"-# {shown}" if self.markdown else f"  {shown}"
+
     def note(self, shown: str) -> str:
         """A line of small print."""
         return f"-# {shown}" if self.markdown else f"({shown})"

@@ -100,7 +100,10 @@ class Database:
         version = await self._version(name)
         await self.connection.create_function("holds_phrase", 2, _holds_phrase, deterministic=True)
         await self._when_unlocked("PRAGMA journal_mode = WAL")
-        await self.connection.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864")
+        # temp_store: VACUUM would otherwise copy the chat to the system's temp folder, outside an encrypted volume.
+        await self.connection.executescript(
+            "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864; PRAGMA temp_store = MEMORY"
+        )
         if version == len(MIGRATIONS):
             return
         async with self.transaction(write=True):

@@ -1,14 +1,19 @@
 """What all terminal commands share: their common options, and printing."""
 
 import argparse
+import asyncio
+import contextlib
+import itertools
 import json
 import locale
 import os
 import sys
-from collections.abc import Awaitable, Callable
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from bot.i18n import _
+from bot.problems import Problem
 from bot.render.styles import printable
 from bot.service import Service
 
@@ -36,6 +41,30 @@ def add_command(
     if as_json:
         parser.add_argument("--json", action="store_true", help=_("print one JSON object"))
     return parser
+
+
+async def read_lines(prompt: str = "") -> AsyncIterator[tuple[int, str]]:
+    """Standard input, a numbered line at a time. The event loop runs meanwhile, and Ctrl-C ends the wait."""
+    loop = asyncio.get_running_loop()
+    if not sys.stdin.isatty():
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="strict", newline=None)  # type: ignore[union-attr]
+
+    def read(into: "asyncio.Future[str | Exception]") -> None:
+        try:
+            result: str | Exception = input(prompt)
+        except (EOFError, UnicodeDecodeError) as error:
+            result = error
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(lambda: None if into.done() else into.set_result(result))
+
+    for number in itertools.count(1):
+        # Not asyncio.to_thread: the program could not exit until that thread had its line.
+        threading.Thread(target=read, args=(pending := loop.create_future(),), daemon=True).start()
+        if isinstance(line := await pending, EOFError):
+            return
+        if isinstance(line, Exception):
+            raise Problem(_("The input is not UTF-8: convert it and try again."))
+        yield number, line
 
 
 def show(text: str) -> None:

@@ -1,0 +1,94 @@
+"""Answering a message: a sentence built around its most telling word."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+
+from bot.language import polish
+from bot.language.continuation import Writer
+from bot.language.corpus import Corpus
+from bot.language.index import is_filler
+from bot.language.knowledge import Knowledge, occurrences
+from bot.language.lexicon import lexicon
+from bot.language.prompts import Reading
+from bot.language.ranking import Draft
+from lm.text import characters, detokenize, tokenize
+
+_BEGINNINGS = 8
+_LONGEST_BEGINNING = 4  # words before the topic
+_LOOK_BACK = 24  # characters
+_TOPICS_TRIED = 3
+_SMOOTHING = 50  # messages that are taken to follow jieba's IDF
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    topic: str | None  # None if no word of the message is known
+    on_background: bool
+
+
+def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None:
+    """None if nothing fit to say was found."""
+    heard = tokenize(message)
+    writer = Writer(knowledge, random)
+    for topic, corpus in [*_topics(knowledge, heard)[:_TOPICS_TRIED], (None, knowledge.server)]:
+        for draft in _drafts(knowledge, writer, topic, corpus, heard, random):
+            tokens = [*draft.reading.tokens, *draft.new]
+            text = detokenize(knowledge.spell(tokens, message))
+            if not _parrots(tokens, heard) and writer.may_say(text):
+                return Reply(text, topic, draft.on_background or corpus is knowledge.background)
+    return None
+
+
+def _topics(knowledge: Knowledge, heard: list[str]) -> list[tuple[str, Corpus]]:
+    """Known words, the most telling first: rare in general text, and not something this server says all day."""
+    words = [word for word in dict.fromkeys(heard) if not is_filler(word) and knowledge.blocklist.allows([word])]
+    server = knowledge.server
+    if server.unit == "word":
+        here = occurrences(server.words, words).astype(np.float64)
+    else:
+        here = np.array([len(server.index.find([word])) for word in words], np.float64)
+    elsewhere, general = occurrences(knowledge.background.words, words), lexicon().idf(words)
+    local = np.log((len(server) + _SMOOTHING) / (here + _SMOOTHING * np.exp(-general)))
+    # The server's own words come first, unless they are among the commonest of the language.
+    telling = np.minimum(general, (general + local) / 2 + 2) + 3 * (here > 0) * (general > 4.5)
+    ranked = sorted(zip((-telling).tolist(), words, here.tolist(), elsewhere.tolist(), strict=True))
+    return [(word, server if own else knowledge.background) for _rank, word, own, shared in ranked if own or shared]
+
+
+def _drafts(
+    knowledge: Knowledge, writer: Writer, topic: str | None, corpus: Corpus, heard: list[str], random: Random
+) -> Iterator[Draft]:
+    if topic is None:
+        yield from writer.fresh_sentences(polish.is_chinese(heard))
+        return
+    tokens = tuple(knowledge.tokenize(topic))
+    beginnings = _beginnings(corpus, topic, random) or [()]
+    ways = [Reading((*knowledge.tokenize(" ".join(words)), *tokens), "") for words in beginnings]
+    yield from writer.sentences(ways)
+    yield from writer.sentences([Reading(tokens, "")], desperate=True)
+
+
+def _beginnings(corpus: Corpus, topic: str, random: Random) -> list[tuple[str, ...]]:
+    """Short runs of words that have led from the start of a clause up to the topic."""
+    index = corpus.index
+    positions = index.find([topic], whole_words=corpus.unit == "word").tolist()
+    found: dict[tuple[str, ...], None] = {}
+    for position in random.sample(positions, min(len(positions), 5 * _BEGINNINGS)):
+        before = index.sentences(max(position - _LOOK_BACK, 1), position)[-1]
+        words = before[max((at + 1 for at, token in enumerate(before) if is_filler(token)), default=0) :]
+        if len(words) <= _LONGEST_BEGINNING * (1 if corpus.unit == "word" else 2):
+            found[tuple(words)] = None
+    return list(found)[:_BEGINNINGS]
+
+
+def _parrots(tokens: list[str], heard: list[str]) -> bool:
+    """Whether one is part of the other. A reply may hold a message of one or two words: that is the topic."""
+    said, told = (
+        "".join(f" {unit}" for token in text if not is_filler(token) for unit in characters(token)) + " "
+        for text in (tokens, heard)
+    )
+    return said in told or (told in said and sum(not is_filler(token) for token in heard) > 2)

@@ -1,0 +1,66 @@
+"""What a generated sentence must be like, however probable it is: closed, finished and not stuck in a loop."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.language.index import is_filler
+from lm.text import is_han, is_word
+
+_PAIRS = dict(zip("([{“‘《〈「『【〔", ")]}”'》〉」』】〕", strict=True))
+_CLOSERS = frozenset(_PAIRS.values()) - {"'"}
+_MARKUP = frozenset("*_`|\\<>#@")
+
+_DANGLING = frozenset(
+    "和 跟 与 及 或 或者 还是 把 被 从 向 往 给 让 比 在 是 就 才 也 都 还 又 再 很 太 挺 最 更 不 没 别 真 "
+    "但 但是 可是 不过 而 而且 因为 所以 如果 要是 虽然 然后 只是 就是 比较 非常 特别 有点 已经 一直 正在 得 地 "
+    "这 那 一个 这种 那种 这么 那么 觉得 以为 认为 想 要 会 能 应该 为 为了 关于 对于 连 将 当 叫 像 一 个 "
+    "a an the and or but if because so than that of to in on at for with from by as about into my your his their our "
+    "is are was were be am been i we they he she i'm it's you're i've i'll very just will would could should can "
+    "have has had not when which what how".split()
+)
+_EMPTY = frozenset("的 了 吗 呢 吧 啊 呀 哦 嘛 啦 么 哈 着 过 得 地 我 你 他 她 它 是 it you me".split())
+
+
+def _open_brackets(tokens: Sequence[str]) -> list[str] | None:
+    """The closers that are still owed, innermost last. None if something closes that was never opened."""
+    owed: list[str] = []
+    for token in tokens:
+        if owed and token == owed[-1]:
+            owed.pop()
+        elif token in _PAIRS or token == '"':
+            owed.append(_PAIRS.get(token, token))
+        elif token in _CLOSERS:
+            return None
+    return owed
+
+
+def closers(prompt: Sequence[str]) -> list[str]:
+    """What must follow the continuation to close the prompt's own brackets and quotes."""
+    return (_open_brackets(prompt) or [])[::-1]
+
+
+def is_well_formed(new: Sequence[str], before: Sequence[str]) -> bool:
+    """Balanced, free of markup, with a word or an emoji, and not repeating itself or the prompt."""
+    if _open_brackets(new) != [] or not _MARKUP.isdisjoint(new) or all(map(is_filler, new)):
+        return False
+    tokens = [*before[-8:], *new]
+    triples = list(zip(tokens, tokens[1:], tokens[2:], strict=False))
+    seen = Counter(triples)
+    stuck = any(seen[triple] > 1 or len(set(triple)) == 1 for triple in triples[-len(new) :])
+    return not stuck
+
+
+def dangles(new: Sequence[str]) -> bool:
+    """Whether the last word needs another after it."""
+    words = [token for token in new if not is_filler(token)]
+    return not words or words[-1] in _DANGLING
+
+
+def says_nothing(new: Sequence[str]) -> bool:
+    return all(is_filler(token) or token in _EMPTY for token in new)
+
+
+def is_chinese(tokens: Sequence[str]) -> bool | None:
+    """By the last few words, so that one English word in a Chinese sentence does not change its language."""
+    words = [token for token in tokens if is_word(token) and not token[0].isdigit()][-3:]
+    return any(map(is_han, words)) if words else None

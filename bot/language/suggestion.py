@@ -1,0 +1,160 @@
+"""What comes next, as an input method would offer it."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from bot.language.blend import Blend, sentence_sums
+from bot.language.index import PhraseIndex, is_filler
+from bot.language.knowledge import Knowledge, occurrences
+from bot.language.lexicon import lexicon
+from bot.language.prompts import Reading, readings
+from bot.language.walk import Choice, sources_of
+from lm.batch import Batch
+from lm.compiled import Floats, Ints
+from lm.text import characters, detokenize, is_han, is_spaced
+from lm.vocabulary import END, FIRST_WORD, UNKNOWN
+
+_PER_CONTEXT = 12  # the commonest followers of each context are scored
+_TAIL = 12  # tokens of the prompt that matter
+_LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
+_TRUST = 3  # each different follower counts as this many observations in favour of the models
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str  # only what follows the prompt
+    probability: float  # that the text goes on with exactly this
+    count: int  # times that it followed `context` on this server
+
+
+@dataclass(frozen=True)
+class Suggestions:
+    prompt: str
+    suggestions: list[Suggestion]
+    context: str  # the longest end of the prompt that this server has gone on from, folded
+    on_background: bool
+    messages: int
+
+
+class _Way(NamedTuple):
+    """A word, and the reading of the prompt that it follows."""
+
+    reading: Reading
+    word: str
+
+    @property
+    def rest(self) -> str:
+        return self.word[len(self.reading.partial) :]
+
+    @property
+    def finishes_spaced_word(self) -> bool:
+        return is_spaced(self.reading.partial)
+
+
+def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
+    typed = knowledge.read(prompt)
+    blend, ways = Blend(knowledge), readings(prompt, knowledge.server.unit)
+    chances = _chances(blend, ways[0], _candidates(knowledge, ways))
+    # In English, offer either the ends of the word being typed or the words after it, not a jumble of both.
+    finishing = sum(p for way, p in chances.items() if way.finishes_spaced_word) > 0.5
+    chances = {way: p for way, p in chances.items() if way.finishes_spaced_word == finishing}
+    units = [unit for token in (ways[-1].tokens if finishing else typed) for unit in characters(token)]
+    index = knowledge.server.index
+    context, following = _seen_after(index, units)
+    counts = {way: _times(index, following, way.word if finishing else way.rest) for way in chances}
+    if finishing and not context:
+        counts = dict(
+            zip(chances, occurrences(knowledge.server.words, [way.word for way in chances]).tolist(), strict=True)
+        )
+    elif not finishing and len(context) in (len(units), _LONGEST_PHRASE):
+        # Witten-Bell: what this server said after these very words outweighs the models as it piles up.
+        weight = _TRUST * np.count_nonzero(np.bincount(index.units_at(following)))
+        chances = {way: (counts[way] + weight * p) / (len(following) + weight) for way, p in chances.items()}
+
+    chosen: list[_Way] = []
+    for way in sorted(chances, key=lambda way: (-chances[way], way.word)):
+        overlaps = is_han(way.rest) and any(way.rest.startswith(o.rest) or o.rest.startswith(way.rest) for o in chosen)
+        if not overlaps and knowledge.blocklist.allows([way.word], way.reading.tokens):
+            chosen.append(way)
+            if len(chosen) == limit:
+                break
+    suggestions = [
+        Suggestion(
+            spelt[len(way.reading.partial) :] if way.reading.partial else detokenize([spelt], after=prompt),
+            float(chances[way]),
+            counts[way],
+        )
+        for way, spelt in zip(chosen, knowledge.spell([way.word for way in chosen], prompt), strict=True)
+    ]
+    on_background = blend.share < 0.5 and not (suggestions and suggestions[0].count)
+    return Suggestions(prompt, suggestions, detokenize(context), on_background, len(knowledge.server))
+
+
+def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
+    found: dict[_Way, None] = {}
+    for source in sources_of(knowledge):
+        for reading in ways:
+            gathered = 0
+            for length in range(min(len(reading.tokens), source.model.order - 1), -1, -1):
+                if length == 0 and gathered >= (_PER_CONTEXT if reading.partial or not source.is_server else 1):
+                    break
+                for context in source.contexts(reading.tokens, length):
+                    words = _commonest(source.completing(context, reading.partial, longer=True))
+                    found |= dict.fromkeys(_Way(reading, word) for word in words if not is_filler(word))
+                    gathered += len(words)
+    if is_spaced(ways[-1].partial) and (word := lexicon().complete(ways[-1].partial)) not in (None, ways[-1].partial):
+        found[_Way(ways[-1], word or "")] = None
+    return list(found)
+
+
+def _commonest(choice: Choice) -> list[str]:
+    best = choice.ids[np.argsort(-choice.counts, kind="stable")[:_PER_CONTEXT]]
+    return choice.source.model.vocabulary.decode(best)
+
+
+def _prefix_logs(probability: Floats, batch: Batch) -> list[float]:
+    return list(sentence_sums(np.log(np.where(batch.ids == END, 1, probability)), batch).tolist())
+
+
+def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float]:
+    """The word model, summed over the readings that spell the same text; for Han, half of it the character model."""
+    skipped = max(len(plain.tokens) - _TAIL, 0)
+    words = Batch.of([*((*way.reading.tokens[skipped:], way.word) for way in ways), plain.tokens[skipped:]])
+    chars = words.split(characters)
+    word_logs = _prefix_logs(blend.words(words).probability, words)
+    *char_logs, prompt_char_log = _prefix_logs(blend.chars(chars).probability, chars)
+    *weights, plain_weight = np.exp(np.array(word_logs) - max(word_logs)).tolist()
+    total = plain_weight + sum(weight for way, weight in zip(ways, weights, strict=True) if way.reading.partial)
+
+    same_text: dict[tuple[bool, str], list[tuple[float, float, _Way]]] = {}
+    for way, weight, char_log in zip(ways, weights, char_logs, strict=True):
+        same_text.setdefault((way.finishes_spaced_word, way.rest), []).append((weight, char_log, way))
+    chances = {}
+    for group in same_text.values():
+        _weight, char_log, way = max(group)
+        by_words = sum(weight for weight, *_others in group) / total
+        chances[way] = (by_words + math.exp(char_log - prompt_char_log)) / 2 if is_han(way.word) else by_words
+    return chances
+
+
+def _seen_after(index: PhraseIndex, units: list[str]) -> tuple[list[str], Ints]:
+    """The longest end of the prompt that a message goes on from, and each position just after it."""
+    pattern = index.vocabulary.encode(units[-_LONGEST_PHRASE:])
+    following = index.positions_of(int(pattern[-1]) if units else UNKNOWN) + 1
+    following = following[index.units_at(following) >= FIRST_WORD]
+    length = int(len(following) > 0)
+    while 0 < length < len(pattern) and pattern[-length - 1] != UNKNOWN:
+        longer = following[index.units_at(following - length - 1) == pattern[-length - 1]]
+        if not len(longer):
+            break
+        following, length = longer, length + 1
+    return units[len(units) - length :], following
+
+
+def _times(index: PhraseIndex, following: Ints, word: str) -> int:
+    for offset, unit in enumerate(index.vocabulary.encode(characters(word))):
+        following = following[index.units_at(following + offset) == unit]
+    return len(following)

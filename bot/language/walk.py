@@ -1,0 +1,141 @@
+"""Drawing words by their counts in the longest context that was seen.
+
+Smoothing is right for scoring and bad for sampling: each back-off is a chance to derail.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+
+import numpy as np
+
+from bot.language.knowledge import Knowledge
+from bot.language.prompts import Reading
+from lm.compiled import Ids, Ints
+from lm.model import Followers, NgramModel
+from lm.text import is_han
+from lm.vocabulary import END, FIRST_WORD, START, UNKNOWN
+
+SENTENCE_ENDS = ("。", ".", "!", "?")
+
+
+class Source:
+    """One model, with the look-ups that one answer has made in it."""
+
+    def __init__(self, model: NgramModel, *, is_server: bool) -> None:
+        self.model, self.is_server = model, is_server
+        self._ids: dict[str, int] = {}
+        self._words: dict[int, str] = {}
+        self._followers: dict[tuple[int, ...], Followers] = {}
+        self._choices: dict[tuple[int, ...], Choice] = {}
+        self._stops = [END, *filter(None, map(self.id, SENTENCE_ENDS))]
+
+    def id(self, word: str) -> int:
+        if word not in self._ids:
+            self._ids[word] = int(self.model.vocabulary.encode([word])[0])
+        return self._ids[word]
+
+    def word(self, id: int) -> str:
+        if id not in self._words:
+            self._words[id] = self.model.vocabulary.decode(np.array([id], np.uint32))[0]
+            self._ids[self._words[id]] = id
+        return self._words[id]
+
+    def contexts(self, history: Sequence[str], length: int) -> Iterator[tuple[int, ...]]:
+        """The last `length` words as ids; first with the sentence start, if they are all there is."""
+        context = tuple(map(self.id, history[len(history) - length :]))
+        if UNKNOWN not in context:
+            if length == len(history) and length + 1 < self.model.order:
+                yield (START, *context)
+            if length < self.model.order:
+                yield context
+
+    def followers(self, context: tuple[int, ...]) -> Followers:
+        if context not in self._followers:
+            self._followers[context] = self.model.followers(np.array(context, np.uint32))
+        return self._followers[context]
+
+    def choice(self, context: tuple[int, ...]) -> "Choice":
+        if context not in self._choices:
+            self._choices[context] = Choice(self, *self.followers(context))
+        return self._choices[context]
+
+    def going_on(self, context: tuple[int, ...]) -> "Choice":
+        """The followers that do not end the sentence."""
+        ids, counts = self.followers(context)
+        wanted = (ids[:, None] != self._stops).all(axis=1)
+        return Choice(self, ids[wanted], counts[wanted])
+
+    def completing(self, context: tuple[int, ...], partial: str, *, longer: bool) -> "Choice":
+        """The followers that begin with `partial`."""
+        vocabulary = self.model.vocabulary
+        if context:
+            ids, counts = self.followers(context)
+        else:  # sorting the whole vocabulary would be slow
+            ids = vocabulary.ids()
+            counts = self.model.occurrences[ids].astype(np.int64)
+        wanted = np.flatnonzero(vocabulary.starts_with(ids, partial) & (ids >= FIRST_WORD))
+        if longer:
+            wanted = wanted[ids[wanted] != self.id(partial)]
+        wanted = wanted[vocabulary.hashes[ids[wanted]].argsort()]
+        return Choice(self, ids[wanted], counts[wanted])
+
+    def first_choice(self, reading: Reading, plain: Reading) -> "tuple[Choice, int] | None":
+        """What can follow a reading of the prompt, and how many of its words that depends on."""
+        # Completing the last word with itself would repeat the plain reading.
+        longer = (*reading.tokens, reading.partial) == plain.tokens
+        for length in range(min(len(reading.tokens), self.model.order - 1), -1 if reading.partial else 0, -1):
+            for context in self.contexts(reading.tokens, length):
+                found = (
+                    self.completing(context, reading.partial, longer=longer)
+                    if reading.partial
+                    else self.going_on(context)
+                )
+                if found:
+                    return found, length
+        return None
+
+
+@dataclass
+class Choice:
+    source: Source
+    ids: Ids
+    counts: Ints
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def _cumulative(self) -> Ints:
+        return self.counts.cumsum()
+
+    @property
+    def total(self) -> int:
+        return int(self._cumulative[-1])
+
+    def draw(self, random: Random) -> str | None:
+        """None ends the sentence."""
+        index = self._cumulative.searchsorted(random.random() * self.total, "right") if len(self.ids) > 1 else 0
+        word = int(self.ids[index])
+        return None if word == END else self.source.word(word)
+
+
+def sources_of(knowledge: Knowledge) -> list[Source]:
+    """The server, then the background."""
+    return [Source(knowledge.server.words, is_server=True), Source(knowledge.background_words, is_server=False)]
+
+
+def longest_choice(sources: Sequence[Source], history: Sequence[str], limit: int, *, go_on: bool) -> Choice | None:
+    """From the longest context of at most `limit` words; where two sources have it, from the first."""
+    for length in range(min(len(history), limit), 0, -1):
+        for source in sources:
+            for context in source.contexts(history, length):
+                if choice := source.going_on(context) if go_on else source.choice(context):
+                    return choice
+    return None
+
+
+def covered(words: Sequence[str]) -> float:
+    """How much of a prompt some words cover, so that two cuts of it can be compared."""
+    return sum(len(word) if is_han(word) else 1.5 if word[0].isalnum() else 0.5 for word in words if word)
