@@ -22,7 +22,9 @@ def is_moderator(interaction: Interaction) -> bool:
     return held.manage_messages or held.manage_guild or held.administrator
 
 
-class _ManagersOnly(app_commands.Group):
+class ManagersOnly(app_commands.Group):
+    """A subgroup needs this class too: discord.py checks only a command's nearest group."""
+
     async def interaction_check(self, interaction: Interaction, /) -> bool:  # type: ignore[override]
         try:
             require_manager(interaction)
@@ -31,4 +33,4 @@ class _ManagersOnly(app_commands.Group):
         return True
 
 
-admin = _ManagersOnly(name="admin", description=N_("Manage what the bot learns and says"), default_permissions=MANAGERS)
+admin = ManagersOnly(name="admin", description=N_("Manage what the bot learns and says"), default_permissions=MANAGERS)

@@ -16,9 +16,15 @@ from bot.discord_app.syncing import CatalogueTranslator, sync_if_changed
 from bot.i18n import set_language
 from bot.service import Service
 
-# Modules of this package. Each has `async def setup(bot)`, which adds its cogs and commands.
+# Modules of this package. Importing one adds its /admin commands, and its `async def setup(bot)`, if any, the rest.
 FEATURES = [
     "listening",
+    "upkeep",
+    "admin_channels",
+    "admin_forget",
+    "admin_rules",
+    "setup_panel",
+    "privacy",
 ]
 
 
@@ -56,7 +62,9 @@ class Bot(commands.AutoShardedBot):
 
     async def setup_hook(self) -> None:
         for name in FEATURES:
-            await importlib.import_module(f"{__package__}.{name}").setup(self)
+            feature = importlib.import_module(f"{__package__}.{name}")
+            if hasattr(feature, "setup"):
+                await feature.setup(self)
         self.tree.add_command(admin)
         await self.tree.set_translator(CatalogueTranslator())
         await sync_if_changed(self.tree, self.service.settings.data / "commands.sha256")

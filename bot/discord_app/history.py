@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import nullcontext, suppress
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import TYPE_CHECKING, TypeVar
@@ -36,13 +37,14 @@ class _Reading:
 
     unplanned: set[int] = field(default_factory=set)
     task: "asyncio.Task[None] | None" = None
-    watchers: int = 0
+    is_urgent: bool = False  # an admin asked for it
 
 
 class HistoryReader:
     def __init__(self, bot: "Bot") -> None:
         self._bot = bot
         self._readings: dict[int, _Reading] = {}
+        self._watchers: Counter[int] = Counter()
         self._turns = asyncio.Semaphore(SERVERS_AT_ONCE)
 
     def read(self, guild_id: int, homes: Iterable[int] = (), *, urgent: bool = False) -> None:
@@ -51,9 +53,10 @@ class HistoryReader:
             return
         reading = self._readings.setdefault(guild_id, _Reading())
         reading.unplanned.update(homes)
+        reading.is_urgent |= urgent
         if reading.task:
             reading.task.cancel()
-        reading.task = asyncio.create_task(self._run(guild_id, reading, urgent))
+        reading.task = asyncio.create_task(self._run(guild_id, reading))
 
     def is_behind(self, guild_id: int) -> bool:
         """Whether reading is under way, or was interrupted."""
@@ -68,14 +71,19 @@ class HistoryReader:
             if not self.is_reading(guild_id) and self._bot.audiences.available(guild_id):
                 self.read(guild_id)
 
-    async def watch(self, guild_id: int, seconds: float) -> None:
-        """Wait for the end of reading, or that long. Whoever sees the end this way tells the admin."""
+    @contextmanager
+    def watched(self, guild_id: int) -> Iterator[None]:
+        """While a reply shows the progress, the end needs no message of its own."""
+        self._watchers[guild_id] += 1
+        try:
+            yield
+        finally:
+            self._watchers[guild_id] -= 1
+
+    async def wait(self, guild_id: int, seconds: float) -> None:
+        """For the end of reading, but no longer than that."""
         if (reading := self._readings.get(guild_id)) and reading.task:
-            reading.watchers += 1
-            try:
-                await asyncio.wait([reading.task], timeout=seconds)
-            finally:
-                reading.watchers -= 1
+            await asyncio.wait([reading.task], timeout=seconds)
 
     async def close(self) -> None:
         tasks = [reading.task for reading in self._readings.values() if reading.task]
@@ -83,16 +91,16 @@ class HistoryReader:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _run(self, guild_id: int, reading: _Reading, urgent: bool) -> None:
+    async def _run(self, guild_id: int, reading: _Reading) -> None:
         job = _Job(self._bot, guild_id, reading.unplanned)
         try:
             has_more = True
             while has_more:
-                async with nullcontext() if urgent else self._turns:
+                async with nullcontext() if reading.is_urgent else self._turns:
                     has_more = await job.take_turn()
             if job.failed:
                 return
-            await job.report(is_watched=reading.watchers > 0)
+            await job.report(is_watched=self._watchers[guild_id] > 0)
             del self._readings[guild_id]
         except _Outage:
             log.info("Server %d is out of reach, so its history waits", guild_id)
@@ -147,9 +155,11 @@ class _Job:
             await self._attempt(request.stream.channel, self._read_page(request))
         return True
 
-    async def _attempt(self, channel: int, work: Awaitable[None]) -> bool:
+    async def _attempt(self, channel: int, work: Awaitable[object]) -> bool:
         try:
             await work
+        except discord.NotFound:
+            await self._whole(channels.remove_deleted(self._server, channel))
         except discord.HTTPException as error:
             replies.log_failure(f"reading channel {channel}", error)
             self.failed.add(channel)
@@ -162,10 +172,8 @@ class _Job:
             return
         sources = await _retrying(lambda: _sources(channel))
         for thread in await self._whole(history.plan(self._server, home, sources)):
-            try:  # it may only have been archived or reopened while the list was being read
-                await self._bot.fetch_channel(thread)
-            except discord.NotFound:
-                await self._whole(channels.remove_deleted(self._server, thread))
+            # Ask before forgetting it: it may have been archived or reopened while the list was being read.
+            await self._attempt(thread, self._bot.fetch_channel(thread))
 
     async def _read_page(self, request: Request) -> None:
         stream = request.stream
@@ -175,11 +183,7 @@ class _Job:
             after = discord.Object(stream.cursor)
             return [message async for message in source.history(limit=PAGE_SIZE, after=after)]
 
-        try:
-            fetched = await _retrying(fetch)
-        except discord.NotFound:
-            await self._whole(channels.remove_deleted(self._server, stream.channel))
-            return
+        fetched = await _retrying(fetch)
         parent = stream.home if stream.home != stream.channel else None
         messages = [stored_form(message, parent) for message in fetched if is_own_words(message)]
         page = Page(messages, max((message.id for message in fetched), default=0), len(fetched) < PAGE_SIZE)

@@ -82,17 +82,14 @@ async def enable(server: Server, id: int, since: int) -> None:
                 await rules.drop_channel(database, channel.id)
 
 
-async def stop(server: Server, id: int) -> bool:
-    """Learn nothing more from a channel. False if it was not enabled."""
+async def stop(server: Server, id: int) -> None:
+    """Learn nothing more from a channel, and keep its text."""
     async with server.writing() as change:
         channel = (await rules.channels(change.database)).get(id)
-        if channel is None:
-            return False
-        if channel.suspended:
+        if channel is None or channel.suspended:
             await rules.drop_channel(change.database, id)
         else:
             await rules.set_channel(change.database, channel._replace(stopped=True))
-        return not channel.stopped
 
 
 async def forget_stopped(server: Server, id: int) -> int:
@@ -110,8 +107,8 @@ async def forget_stopped(server: Server, id: int) -> int:
 
 
 async def remove_deleted(server: Server, id: int) -> None:
-    """Forget a thread that Discord no longer has."""
+    """Forget a thread or channel that Discord no longer has."""
     if server.exists():
         async with server.writing() as change:
-            await change.remove(Selection("channel = ?", (id,)))
+            await change.remove(Selection.channel(id))
             await history.drop(change.database, id)

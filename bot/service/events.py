@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from bot.messages import FOREVER, Deletion, Message, analyse
-from bot.store import rules
+from bot.store import history, rules
 from bot.store.messages import Change, Selection
 
 
@@ -14,8 +14,16 @@ async def apply_events(change: Change, events: Sequence[Message | Deletion]) -> 
         await change.bury([(key, FOREVER) for key in deleted])
         await change.remove(Selection.keys(deleted))
     messages = [event for event in events if isinstance(event, Message)]
+    messages = await _with_parents(change, messages)
     admitted = await rules.admitted(change.database, messages, imported=False)
     relevant = [message for message in messages if message.edited or message.key in admitted]
     if not relevant:
         return 0
     return await change.add(await asyncio.to_thread(analyse, relevant, change.info.unit), admitted)
+
+
+async def _with_parents(change: Change, messages: list[Message]) -> list[Message]:
+    """An update in an archived thread does not name the thread's channel, which a stored message must keep."""
+    unsure = [message.key for message in messages if message.edited and message.parent is None]
+    parents = await history.parents(change.database, unsure) if unsure else {}
+    return [one._replace(parent=parents[one.key]) if one.key in parents else one for one in messages]

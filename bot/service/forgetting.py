@@ -43,6 +43,10 @@ class Erasure(NamedTuple):
         return cls(Selection.everything(), Barrier("server", rules.WHOLE_SERVER, time))
 
     @classmethod
+    def expired(cls, days: int, time: int) -> "Erasure":
+        return cls(Selection.older_than(time - days * DAY))
+
+    @classmethod
     def phrase(cls, text: str) -> "Erasure":
         """Every message that holds the phrase, found as `/compare` finds it."""
         return cls(Selection.containing(text), for_good=True)
@@ -84,6 +88,6 @@ async def expire(server: Server, time: int) -> int:
     removed = 0
     if days:
         async with server.writing() as change:
-            removed = await change.remove(Selection.older_than(time - days * DAY))
+            removed = await change.remove(Erasure.expired(days, time).selection)
     await scrub_if_due(server, time)
     return removed

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from bot.store.database import Database
+from bot.store.messages import Selection
 
 # new: being read from the start. resumed: the same, but events were missed meanwhile, so a recheck follows.
 State = Literal["new", "resumed", "recheck", "done"]
@@ -45,9 +46,8 @@ async def drop(database: Database, channel: int) -> None:
     await database.run("DELETE FROM history WHERE ? IN (channel, home)", (channel,))
 
 
-async def unread(database: Database) -> dict[int, int]:
-    """For each enabled channel, how many of its streams are still to be read."""
-    return dict(await database.rows("SELECT home, count(*) FROM history WHERE state != 'done' GROUP BY home"))
+async def unread(database: Database) -> list[Stream]:
+    return [Stream(*row) for row in await database.rows("SELECT * FROM history WHERE state != 'done'")]
 
 
 async def latest_keys(database: Database, channel: int, up_to: int, limit: int) -> list[int]:
@@ -66,10 +66,13 @@ async def learned_threads(database: Database, home: int) -> set[int]:
     return {thread for (thread,) in await database.rows(query, (home,))}
 
 
+async def parents(database: Database, keys: Collection[int]) -> dict[int, int]:
+    """The channel of each of these messages that is stored and is in a thread."""
+    condition, parameters = Selection.keys(keys)
+    return dict(await database.rows(f"SELECT key, parent FROM message WHERE {condition} AND parent", parameters))
+
+
 async def skip_to_latest(database: Database) -> None:
     """Count what was heard live as read. Only right while no event has been missed."""
-    await database.run(
-        "UPDATE history SET cursor = max(cursor, coalesce((SELECT key FROM message"
-        " WHERE message.channel = history.channel AND import_id IS NULL ORDER BY key DESC LIMIT 1), 0))"
-        " WHERE state = 'done'"
-    )
+    latest = "(SELECT key FROM message WHERE channel = history.channel AND import_id IS NULL ORDER BY key DESC LIMIT 1)"
+    await database.run(f"UPDATE history SET cursor = {latest} WHERE state = 'done' AND {latest} > cursor")

@@ -2,12 +2,16 @@
 
 import logging
 from contextlib import asynccontextmanager
+from datetime import timedelta
+from types import SimpleNamespace
 
 import discord
 import pytest
 import simcord
+from simcord.backend.models import Overwrite
 
 from bot.discord_app.client import Bot
+from bot.discord_app.upkeep import ROUNDS_AN_HOUR
 from bot.service import Service
 
 NO_VIEW = discord.PermissionOverwrite(view_channel=False)
@@ -40,6 +44,28 @@ class World:
     def seed(self, channel, *texts, author=None):
         """Post many messages without waiting for the bot after each."""
         return [self.env.backend.create_message(channel.id, (author or self.alice).id, text) for text in texts]
+
+    def thread(self, parent, *, private=False):
+        kind = discord.ChannelType.private_thread if private else discord.ChannelType.public_thread
+        return self.env.backend.create_thread(parent.id, "thread", self.alice.id, type=kind.value)
+
+    def archive(self, thread):
+        self.env.backend.edit_channel(thread.id, {}, thread_metadata={"archived": True})
+
+    def overwrite(self, channel, target, **permissions):
+        allow, deny = discord.PermissionOverwrite(**permissions).pair()
+        kind = 0 if isinstance(target, simcord.RoleHandle) else 1
+        self.env.backend.set_overwrite(channel.id, Overwrite(target.id, kind, allow.value, deny.value))
+
+    def pass_days(self, days):
+        """Move Discord's clock and the bot's, without running the timers in between."""
+        self.env.backend.clock._epoch += timedelta(days=days)
+
+    async def upkeep_hour(self):
+        await self.env.settle()
+        for number in range(ROUNDS_AN_HOUR):
+            await self.bot.get_cog("Upkeep").run_round(number)
+        await self.bot.history.wait(self.guild.id, 10)
 
     async def learn(self, channel=None, **options):
         return await self.admin.slash(self.general, "admin learn", channel=channel or self.general, **options)
@@ -87,9 +113,11 @@ def new_bot(settings):
 
 
 @pytest.fixture
-async def world(settings, caplog):
+async def world(settings, caplog, monkeypatch):
     """Override `settings` to change the bot's. The test fails if the bot logs an error that it does not clear."""
     env = simcord.Env(new_bot(settings), shard_count=settings.shard_count or 1, check_errors=False, settle_timeout=30)
+    clock = SimpleNamespace(time_ns=lambda: round(env.backend.clock.now().timestamp() * 1000) * 1_000_000)
+    monkeypatch.setattr("bot.messages.time", clock)  # the bot keeps Discord's time
     await env.start()
     try:
         world = World(env, settings)

@@ -7,3 +7,5 @@ CREATE TABLE history (
     round INTEGER NOT NULL
 );
 CREATE INDEX history_to_read ON history (channel) WHERE state != 'done';
+
+CREATE INDEX message_by_parent ON message (parent) WHERE parent IS NOT NULL;
