@@ -2,18 +2,41 @@
 
 import time
 from collections.abc import Iterable
+from hashlib import blake2b
 from typing import NamedTuple
 
 from bot.cleaning import clean
-from lm.text import Unit, cut, fold, is_word, spellings
+from lm.text import Unit, cut, fold, respellings
 
 FOREVER = (1 << 63) - 1
 DAY = 86_400_000
+DISCORD_EPOCH = 1_420_070_400_000
+STAND_INS = range(-(1 << 62), -(1 << 32))  # the keys that `stand_in_key` gives; `made_up_key` stays below
 
 
 def now() -> int:
     """Unix time in milliseconds, the unit of every stored time."""
     return time.time_ns() // 1_000_000
+
+
+def discord_id(written: str, shortest: int = 17) -> int | None:
+    """The id, if this is one: 17 digits or more, unless the file is known to be Discord's."""
+    is_number = shortest <= len(written) <= 19 and written.isascii() and written.isdigit()
+    return int(written) if is_number and 0 < int(written) < FOREVER else None
+
+
+def made_up_key(identity: str | bytes) -> int:
+    """A key or an author for something that has no Discord id. There is room above it for a row of keys."""
+    data = identity.encode(errors="replace") if isinstance(identity, str) else identity
+    return -FOREVER + (int.from_bytes(blake2b(data, digest_size=8).digest()) >> 3)
+
+
+def stand_in_key(author: int | None, time: int | None) -> int | None:
+    """For a Discord message known by its author and exact time. Like an id, it has the time above bit 22."""
+    if author is None or author < 0 or time is None:
+        return None
+    key = -((time - DISCORD_EPOCH) << 22 | author % 4_194_301)
+    return key if key in STAND_INS else None
 
 
 class Message(NamedTuple):
@@ -47,18 +70,13 @@ def analyse(messages: Iterable[Message], unit: Unit) -> list[Record]:
 
 def tokenised(message: Message, pieces: Iterable[str], unit: Unit) -> Record:
     """The record of a message whose cleaned pieces are known."""
-    kept, lines, respelled = [], [], []
+    kept, lines = [], []
+    respelled: list[str] = []
     for piece in pieces:
         folded = fold(piece)
         if tokens := cut(folded, unit):
             kept.append(piece.encode(errors="replace").decode())
             lines.append(" ".join(tokens))
             if folded != piece:
-                pairs = zip(tokens, spellings(piece, folded, tokens), strict=True)
-                respelled += [f"{word}={typed}" for word, typed in pairs if word != typed and _has_spellings(word)]
+                respelled += map("=".join, respellings(piece, folded, tokens))
     return Record(message, "\n".join(kept), "\n".join(lines), " ".join(respelled))
-
-
-def _has_spellings(token: str) -> bool:
-    """Punctuation has none: its width follows the words around it."""
-    return is_word(token) or token[1:2] in (":", "a")

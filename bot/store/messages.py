@@ -3,17 +3,19 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, NamedTuple
 
 from bot.i18n import _
 from bot.messages import DAY, FOREVER, Message, Record, now
 from bot.problems import Problem
-from bot.store import ngrams
+from bot.store import ngrams, stand_ins
 from bot.store.database import Database, ModelInfo
 from lm.text import tokenize
 
 SCRUB_DELAY = DAY // 2
 _REMOVAL_CHUNK = 20_000
+_INSERT_SIZES = (1, 8, 64, 512, 2048)  # few, since each connection keeps the statements that it has prepared
 _LISTED = "(SELECT value FROM json_each(?))"
 
 
@@ -90,11 +92,21 @@ class Change:
     epoch: int
     removed: list[Row] | None = field(default_factory=list)  # None: so many that reloading is better
 
-    async def add(self, records: Sequence[Record], admitted: Collection[int], import_id: int | None = None) -> int:
+    async def add(
+        self,
+        records: Sequence[Record],
+        admitted: Collection[int],
+        import_id: int | None = None,
+        ready: ngrams.Listed | None = None,
+    ) -> int:
         """Learn each message once, in its newest version, and return how many were new or changed.
 
         A key that is not `admitted` is never added, but an edit to what is stored always applies.
         """
+        messages = [record.message for record in records]
+        await stand_ins.identify(self.database, messages)
+        if superseded := await stand_ins.superseded(self.database, messages):
+            records = [record for record in records if record.message.key not in superseded]
         keys = (json.dumps([record.message.key for record in records]),)
         known = {
             key: _Known(*rest)
@@ -124,19 +136,22 @@ class Change:
         emptied = [record.message for record in newest.values() if record.message.edited and not record.tokens]
         await self.bury([(message.key, message.edited) for message in emptied])
         learned = [record for record in newest.values() if record.tokens]
-        await self._insert(learned, import_id)
+        await self._insert(learned, import_id, ready)
         await self._refresh(seen_again, live=import_id is None)
         return len(learned)
 
-    async def _insert(self, records: Sequence[Record], import_id: int | None) -> None:
+    async def _insert(self, records: Sequence[Record], import_id: int | None, ready: ngrams.Listed | None) -> None:
         if not records:
             return
-        await self.database.connection.executemany(
-            "INSERT INTO message (key, import_id, author, time, channel, parent, edited, text, tokens, spellings)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            ((record.message.key, import_id, *record.message[2:], *record[1:]) for record in records),
-        )
-        await ngrams.count(self.database, [record.tokens for record in records], self.info.order, 1)
+        insert = "INSERT INTO message (key, import_id, author, time, channel, parent, edited, text, tokens, spellings)"
+        row = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        rows = [(record.message.key, import_id, *record.message[2:], *record[1:]) for record in records]
+        # Many rows to a statement: each step gives up the GIL, and a busy thread then keeps it for 5 ms.
+        while rows:
+            size = max(size for size in _INSERT_SIZES if size <= len(rows))
+            await self.database.run(f"{insert} VALUES {', '.join([row] * size)}", [*chain.from_iterable(rows[:size])])
+            del rows[:size]
+        await ngrams.count(self.database, [record.tokens for record in records], self.info.order, 1, ready)
 
     async def _refresh(self, messages: Sequence[Message], *, live: bool) -> None:
         """Note a newer edit time. A message seen on Discord no longer belongs to the import that brought it."""

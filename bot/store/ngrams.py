@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from bot.store.database import Database
 
@@ -23,9 +24,25 @@ def longest_ngrams(tokens: Iterable[str], order: int) -> list[str]:
     return ngrams
 
 
-async def count(database: Database, tokens: Sequence[str], order: int, change: int) -> None:
+class Listed(NamedTuple):
+    """The n-grams of some messages, which an import lists before it takes the write lock."""
+
+    tokens: Sequence[str]
+    order: int
+    as_json: str
+
+    @classmethod
+    def of(cls, tokens: Sequence[str], order: int) -> "Listed":
+        return cls(tokens, order, json.dumps(longest_ngrams(tokens, order), ensure_ascii=False))
+
+
+async def count(
+    database: Database, tokens: Sequence[str], order: int, change: int, ready: Listed | None = None
+) -> None:
     """Add the n-grams of these messages (change 1), or subtract them (change -1)."""
-    listed = await asyncio.to_thread(lambda: json.dumps(longest_ngrams(tokens, order), ensure_ascii=False))
+    if ready is None or (ready.tokens, ready.order) != (tokens, order):
+        ready = await asyncio.to_thread(Listed.of, tokens, order)
+    listed = ready.as_json
     # One statement, in key order: SQLite then works without the GIL and visits each page once.
     await database.run(
         "INSERT INTO ngram SELECT value, ?2 * count(*) FROM json_each(?1) GROUP BY value"
