@@ -115,8 +115,11 @@ class _Outage(Exception):
 async def _retrying(fetch: Callable[[], Awaitable[Result]]) -> Result:
     """discord.py waits out a 429 and retries most 5xx answers, but not a 503."""
     for seconds in RETRY_SECONDS:
-        with suppress(discord.DiscordServerError):
+        try:
             return await fetch()
+        except discord.HTTPException as error:
+            if error.status < 500:
+                raise
         await asyncio.sleep(seconds)
     return await fetch()
 

@@ -30,7 +30,8 @@ class Upkeep(commands.Cog):
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
         self._ready_shards: set[int] = set()  # those that have listed their servers in this session
-        self._present: set[int] = set()  # servers whose events are arriving
+        self._present: dict[int, discord.Guild] = {}  # servers whose events are arriving
+        self._earlier: dict[int, discord.Guild] = {}  # those of an earlier session that have not arrived again
         self._owed: set[int] = set()  # servers whose catch-up has not begun
         self._arrivals = asyncio.Semaphore(ARRIVALS_AT_ONCE)
 
@@ -50,9 +51,9 @@ class Upkeep(commands.Cog):
         return [id for id in ids if self._shard_of(id) in self._ready_shards]
 
     def _is_absent(self, guild_id: int) -> bool:
-        """Never in an outage. A new session leaves a lost server in discord.py's cache, so that proves no presence."""
+        """Never in an outage. A new session replaces the servers it lists, and leaves the others in the cache."""
         guild = self.bot.get_guild(guild_id)
-        is_listed = guild_id in self._present or (guild is not None and guild.unavailable)
+        is_listed = guild is not None and (guild.unavailable or guild is not self._earlier.get(guild_id))
         return self._shard_of(guild_id) in self._ready_shards and not is_listed
 
     def _heard_everything(self, guild_id: int) -> bool:
@@ -63,30 +64,36 @@ class Upkeep(commands.Cog):
     async def on_shard_connect(self, shard: int) -> None:
         """A new session, which replays nothing. Each of its servers arrives again."""
         self._ready_shards.discard(shard)
-        self._present = {id for id in self._present if self._shard_of(id) != shard}
+        for guild_id in [id for id in self._present if self._shard_of(id) == shard]:
+            self._earlier[guild_id] = self._present.pop(guild_id)
 
     @commands.Cog.listener()
     async def on_shard_ready(self, shard: int) -> None:
         self._ready_shards.add(shard)
         for guild_id in self._stored():
-            if self._shard_of(guild_id) == shard and self._is_absent(guild_id):
+            if self._shard_of(guild_id) != shard or guild_id in self._present:
+                continue
+            if self._is_absent(guild_id):
                 await self._tend(guild_id)
+            elif guild := self.bot.audiences.available(guild_id):
+                await self.on_arrival(guild)  # discord.py drops the event of one that comes just as it stops waiting
 
     @commands.Cog.listener("on_guild_available")
     @commands.Cog.listener("on_guild_join")
     async def on_arrival(self, guild: discord.Guild) -> None:
-        self._present.add(guild.id)
+        self._present[guild.id] = guild
+        self._earlier.pop(guild.id, None)
         if self.bot.service.server(guild.id).exists():
             self._owed.add(guild.id)
             await self._catch_up(guild.id)
 
     @commands.Cog.listener()
     async def on_guild_unavailable(self, guild: discord.Guild) -> None:
-        self._present.discard(guild.id)
+        self._present.pop(guild.id, None)
 
     @commands.Cog.listener()
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        self._present.discard(guild.id)
+        self._present.pop(guild.id, None)
         server = self.bot.service.server(guild.id)
         if server.exists():
             await upkeep.note_membership(server, removed_at=now())

@@ -21,6 +21,7 @@ class World:
     def __init__(self, env, settings):
         self.env, self.settings = env, settings
         self.guild = env.create_guild()
+        self.owner = self.guild.add_member(self.guild.owner)
         self.general = self.guild.create_text_channel("general")
         self.managers = self.guild.create_role("managers", permissions=discord.Permissions(manage_guild=True))
         self.admin = self.join("admin", self.managers)
@@ -68,7 +69,7 @@ class World:
         await self.bot.history.wait(self.guild.id, 10)
 
     async def learn(self, channel=None, **options):
-        return await self.admin.slash(self.general, "admin learn", channel=channel or self.general, **options)
+        return await self.owner.slash(self.general, "admin learn", channel=channel or self.general, **options)
 
     async def texts(self):
         """What the server's file holds, sorted."""
