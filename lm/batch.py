@@ -42,6 +42,8 @@ def flatten(sentences: Sequence[Sequence[str]]) -> tuple[Joined, Ints]:
     """All tokens in a row, and the length of each sentence."""
     tokens: list[str] = []
     for sentence in sentences:
+        if sentence.__class__ is str:
+            raise TypeError("a sentence is a sequence of tokens, not a string; cut it with lm.tokenize")
         tokens += sentence
     return Joined.of(tokens), np.fromiter(map(len, sentences), np.int64, len(sentences))
 

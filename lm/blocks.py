@@ -5,13 +5,14 @@ An entry is [word, count] at the top order and [word, count, block] below it. Th
 behind a header of totals. Freed blocks wait on a list for their size.
 """
 
-from lm.compiled import Ids, Ints, helper, signed
+from lm.compiled import Ids, Ints, helper, prefetch, signed, unsigned
 
 MAX_ORDER = 6
 WORD_BITS = 28
 WORD_MASK = (1 << WORD_BITS) - 1
 SCANNED = 8
 HASHED = 15
+TILE = 128  # look-ups that wait for memory together
 
 # Fields of an entry, then of a hashed block's header.
 COUNT, BLOCK = 1, 2
@@ -22,7 +23,8 @@ ROOT, START_ENTRY, FIRST_BLOCK = 3, 6, 9
 
 # Fields of the state array.
 ORDER, USED, RESERVE, LARGEST = range(4)
-TALLIES = LARGEST + MAX_ORDER  # for each order, how many n-grams have count 0 (unused), 1, 2, 3, 4, more
+UNMARKED = LARGEST + MAX_ORDER  # for each order, how many n-grams hold no sentence marker
+TALLIES = UNMARKED + MAX_ORDER  # for each order, how many n-grams have count 0 (unused), 1, 2, 3, 4, more
 TALLY_WIDTH = 6
 FREE_LISTS = TALLIES + MAX_ORDER * TALLY_WIDTH
 STATE_SIZE = FREE_LISTS + 288
@@ -76,21 +78,43 @@ def find(pool: Ids, context: int, width: int, word: int) -> int:
 
 
 @helper
-def totals(pool: Ids, context: int, width: int) -> tuple[int, int, int, int]:
-    """The sum of a context's counts, and how many of them are 1, 2, and 3 or more."""
+def prefetch_block(pool: Ids, context: int) -> None:
+    block = signed(pool[context + BLOCK])
+    prefetch(pool, block)
+    prefetch(pool, block + SCANNED)
+
+
+@helper
+def prefetch_entries(pool: Ids, contexts: Ints, words: Ids, begin: int, end: int, width: int) -> None:
+    """Start loading what `find` will read for some pairs of context and word, without a branch to mispredict."""
+    for index in range(begin, end):
+        prefetch_block(pool, contexts[index])
+    for index in range(begin, end):
+        block = signed(pool[contexts[index] + BLOCK])
+        hashed = pool[contexts[index]] >> WORD_BITS == HASHED
+        capacity = signed(pool[block * hashed + CAPACITY])
+        prefetch(pool, block + HEADER + _home(signed(words[index]), capacity) * width)
+
+
+@helper
+def survey(pool: Ids, context: int, width: int, word: int) -> tuple[int, int, int, int, int]:
+    """In one pass: a word's entry, the sum of all counts, and how many of them are 1, 2, and 3 or more."""
     first, capacity = slots(pool, context)
-    total = once = twice = often = 0
+    entry = total = once = twice = 0
     if capacity > SCANNED:
         block = first - HEADER
         total, once = signed(pool[block + TOTAL]), signed(pool[block + ONCE])
-        return total, once, signed(pool[block + TWICE]), signed(pool[block + OFTEN])
-    for index in range(capacity):
-        count = pool[first + index * width + COUNT]
+        entry = find(pool, context, width, word) if word else 0
+        return entry, total, once, signed(pool[block + TWICE]), signed(pool[block + OFTEN])
+    slot, end = first, first + capacity * width
+    while slot < end:
+        count = signed(pool[unsigned(slot + COUNT)])
+        entry += slot * (pool[unsigned(slot)] & WORD_MASK == word)
         total += count
         once += count == 1
         twice += count == 2
-        often += count > 2
-    return total, once, twice, often
+        slot += width
+    return entry, total, once, twice, capacity - once - twice
 
 
 @helper

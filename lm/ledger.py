@@ -3,12 +3,12 @@
 Counts alone cannot tell: the n-grams of a sentence may all have come from other sentences.
 """
 
-from collections import Counter
+from bisect import bisect_left
 
 import numpy as np
 
 from lm.compiled import Hashes, Ids, kernel
-from lm.vocabulary import END, START
+from lm.vocabulary import END, START, mixed
 
 _SETTLE_AT = 4096
 
@@ -21,8 +21,7 @@ def fingerprints(ids: Ids, word_hashes: Hashes) -> Hashes:
             prints[found] = digest
             found, digest = found + 1, np.uint64(1)
         elif word != START:
-            digest = (digest + word_hashes[word]) * np.uint64(0xBF58476D1CE4E5B9)
-            digest ^= digest >> np.uint64(29)
+            digest = mixed(mixed(digest) + word_hashes[word])
     return prints[:found]
 
 
@@ -38,11 +37,14 @@ class Ledger:
         return self._settled.nbytes + 100 * len(self._changes)
 
     def holds(self, prints: Hashes) -> bool:
-        settled = self._settled.searchsorted(prints, "right") - self._settled.searchsorted(prints, "left")
-        wanted = Counter(keys := prints.tolist())
-        return all(
-            wanted[key] <= held + self._changes.get(key, 0) for key, held in zip(keys, settled.tolist(), strict=True)
-        )
+        settled, wanted = self._settled.data, dict[int, int]()
+        for key in prints.tolist():
+            wanted[key] = wanted.get(key, 0) + 1
+            if (missing := wanted[key] - self._changes.get(key, 0)) > 0:
+                last = bisect_left(settled, key) + missing - 1
+                if last >= len(settled) or settled[last] != key:
+                    return False
+        return True
 
     def add(self, prints: Hashes) -> None:
         if len(prints) < _SETTLE_AT:

@@ -1,28 +1,31 @@
 """The n-gram model: strings outside, ids and compiled loops inside."""
 
+import mmap
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
-from typing import NamedTuple, Self, TextIO
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, NamedTuple, Self, TextIO
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lm import saving, smoothing
 from lm.arpa import arpa_chunks
 from lm.batch import Batch, flatten, with_markers
 from lm.blocks import MAX_ORDER
-from lm.compiled import Bytes, Floats, Ids, Ints, grown
+from lm.compiled import Bytes, Floats, Hashes, Ids, Ints, grown, kernel
 from lm.files import FilePath, replacing
 from lm.ledger import Ledger, fingerprints
 from lm.sampling import Sampler
 from lm.trie import CountTrie
-from lm.vocabulary import END, FIRST_WORD, START, UNKNOWN, Joined, Vocabulary
+from lm.vocabulary import END, FIRST_WORD, Vocabulary
 
 Sentences = Iterable[Sequence[str]] | Batch
 
-_LEARN_CHUNK = 16384
-_SCORE_CHUNK = 1024
+_LEARN_CHUNK = 4096
+_SCORE_CHUNK = 512
+_HELPERS = min(max((os.cpu_count() or 1) - 1, 1), 3)  # threads
 
 
 class NeverLearnedError(ValueError):
@@ -40,6 +43,30 @@ def _chunks(sentences: Iterable[Sequence[str]], size: int) -> Iterator[list[Sequ
     remaining = iter(sentences)
     while chunk := list(islice(remaining, size)):
         yield chunk
+
+
+def _off_heap(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy whose memory goes back to the system when it is dropped; the heap would keep it."""
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), array.dtype)
+    copy[:] = array
+    return copy
+
+
+def _among_best(values: Floats, k: int) -> Ints:
+    """Where the k largest values are, and any that tie with them."""
+    return np.flatnonzero(values >= (np.partition(values, -k)[-k] if k < len(values) else -np.inf))
+
+
+@kernel
+def _add_occurrences(occurrences: Ids, ids: Ids, change: int) -> Ids:
+    """Returns the ids that no longer occur."""
+    gone, found = np.empty(len(ids) * (change < 0), np.uint32), 0
+    for word in ids:
+        occurrences[word] += change
+        if change < 0 and occurrences[word] == 0:
+            gone[found] = word
+            found += 1
+    return gone[:found]
 
 
 class NgramModel:
@@ -63,46 +90,64 @@ class NgramModel:
     # Learning
 
     def learn(self, sentences: Sentences) -> None:
-        """Count sentences. If one of them is not a sequence of strings, nothing changes."""
-        learned: list[Ids] = []
+        """Count sentences. If a token is not a string, or the iterable raises, nothing changes."""
+        chunks = self._encode(sentences, add=True)
         try:
-            for ids in self._encode(sentences, add=True):
-                self.trie.learn(ids)
-                self._tally(ids, np.add)
-                self.ledger.add(fingerprints(ids, self.vocabulary.hashes))
-                learned.append(ids)
-        except (TypeError, AttributeError):
-            self._forget(learned)
+            ids, more = next(chunks, None), next(chunks, None)
+            if ids is None:
+                return
+            prints = self._count(ids) if more is None else self._count_all(chain([ids, more], chunks))
+        except BaseException:
+            words = self.vocabulary.ids()
+            self.vocabulary.remove(words[grown(self.occurrences, len(self.vocabulary.spans))[words] == 0])
+            raise
+        self.ledger.add(prints)
+
+    def _count(self, ids: Ids) -> Hashes:
+        self.trie.learn(ids)
+        self._tally(ids, 1)
+        return fingerprints(ids, self.vocabulary.hashes)
+
+    def _count_all(self, chunks: Iterable[Ids]) -> Hashes:
+        """Count in a second thread, while this one reads and encodes."""
+        jobs: list[tuple[Ids, Future[Hashes]]] = []
+        try:
+            with ThreadPoolExecutor(1) as worker:
+                for ids in chunks:
+                    jobs.append((_off_heap(ids), worker.submit(lambda ids: _off_heap(self._count(ids)), ids)))
+                    jobs[max(len(jobs) - 4, 0)][1].result()  # a short queue keeps Ctrl-C quick
+                return _off_heap(np.concatenate([job.result() for _, job in jobs]))
+        except BaseException:
+            for ids, job in jobs:
+                if job.exception() is None:
+                    self.trie.forget(ids)
+                    self._tally(ids, -1)
             raise
 
     def forget(self, sentences: Sentences) -> None:
         """Undo learning. If any sentence is not in the model, raise NeverLearnedError and change nothing."""
-        self._forget(list(self._encode(sentences, add=False)))
-
-    def _forget(self, chunks: list[Ids]) -> None:
-        if not chunks:
+        if not (chunks := list(self._encode(sentences, add=False))):
             return
-        ids = np.concatenate(chunks)
+        ids = np.concatenate(chunks) if len(chunks) > 1 else chunks[0]
         prints = fingerprints(ids, self.vocabulary.hashes)
-        if not ids.all() or not self.ledger.holds(prints):
+        if np.count_nonzero(ids) < len(ids) or not self.ledger.holds(prints):
             raise NeverLearnedError("a sentence to forget was never learned, or not that many times")
         self.trie.forget(ids)
         self.ledger.remove(prints)
-        self._tally(ids, np.subtract)
-        self.vocabulary.remove(ids[(self.occurrences[ids] == 0) & (ids >= FIRST_WORD)])
+        if len(gone := self._tally(ids, -1)):
+            self.vocabulary.remove(gone)
 
     def _encode(self, sentences: Sentences, *, add: bool) -> Iterator[Ids]:
         if isinstance(sentences, Batch):
             yield sentences.encode(self.vocabulary, add=add)
             return
         for chunk in _chunks(sentences, _LEARN_CHUNK):
-            joined, lengths = flatten(chunk)
-            yield with_markers(self.vocabulary.encode(joined, add=add), lengths)
+            yield self._marked(chunk, add=add)
 
-    def _tally(self, ids: Ids, operation: np.ufunc) -> None:
+    def _tally(self, ids: Ids, change: int) -> Ids:
         self.occurrences = grown(self.occurrences, len(self.vocabulary.spans))
-        operation.at(self.occurrences, ids, np.uint32(1))
         self._discounts = self._sampler = None
+        return _add_occurrences(self.occurrences, ids, change)
 
     # Sizes and counts
 
@@ -120,16 +165,21 @@ class NgramModel:
         return list(self.trie.tallies().sum(axis=1).tolist())
 
     @property
+    def word_ngram_counts(self) -> list[int]:
+        """Like `ngram_counts`, without the n-grams that hold a sentence marker."""
+        return list(self.trie.unmarked().tolist())
+
+    @property
     def nbytes(self) -> int:
-        return self.trie.pool.nbytes + self.vocabulary.nbytes + self.ledger.nbytes + self.occurrences.nbytes
+        return self.trie.nbytes + self.vocabulary.nbytes + self.ledger.nbytes + self.occurrences.nbytes
 
     def count(self, ngram: Sequence[str]) -> int:
         """How often an n-gram of up to `order` tokens occurs. The empty one counts all tokens."""
-        if len(ngram) > self.order:
-            raise ValueError(f"a model of order {self.order} does not count n-grams of {len(ngram)} tokens")
-        if not ngram:
+        ids = self._opening(ngram)[1:]
+        if len(ids) > self.order:
+            raise ValueError(f"a model of order {self.order} does not count n-grams of {len(ids)} tokens")
+        if not len(ids):
             return self.token_count
-        ids = self.vocabulary.encode(ngram)
         return int(self.occurrences[ids[0]]) if len(ids) == 1 else self.trie.count(ids)
 
     def followers(self, context: Ids, *, plain: bool = True) -> Followers:
@@ -152,6 +202,10 @@ class NgramModel:
             self._discounts = smoothing.estimate_discounts(self.trie.tallies())
         return self._discounts
 
+    @property
+    def _floor(self) -> float:
+        return 1 / (len(self.vocabulary) + 2)
+
     def factors(self, ids: Ids, prior: Floats | None = None) -> tuple[Floats, Bytes]:
         """Each id's probability after those before it, and the length of the longest n-gram seen there.
 
@@ -159,18 +213,18 @@ class NgramModel:
         vocabulary, the end of a sentence and one unknown word.
         """
         if prior is None:
-            prior = np.array([1 / (len(self.vocabulary) + 2)])
+            prior = np.array([self._floor])
         elif len(prior) != len(ids):
             raise ValueError("the prior needs one probability for each id")
         return smoothing.probabilities(self.trie.pool, self.trie.state, self.discounts, ids, prior)
 
     def next_factors(self, context: Ids, candidates: Ids, prior: Floats | None = None) -> Floats:
         """The probability of each candidate id after the same context."""
-        context = context[max(len(context) - self.order + 1, 0) :]
-        rows = np.full((len(candidates), len(context) + 2), UNKNOWN, np.uint32)  # UNKNOWN parts the rows
-        rows[:, 1:-1], rows[:, -1] = context, candidates
-        width = rows.shape[1]
-        return self.factors(rows.ravel(), None if prior is None else prior.repeat(width))[0][width - 1 :: width]
+        results = np.full(len(candidates), self._floor) if prior is None else prior.astype(np.float64)
+        if len(results) != len(candidates):
+            raise ValueError("the prior needs one probability for each id")
+        smoothing.next_probabilities(self.trie.pool, self.trie.state, self.discounts, context, candidates, results)
+        return results
 
     def probability(self, token: str | None, context: Sequence[str] = ()) -> float:
         """P(token) in a sentence that began with `context`. None asks for the end of the sentence."""
@@ -179,30 +233,37 @@ class NgramModel:
 
     def top(self, context: Sequence[str] = (), k: int = 5) -> list[tuple[str, float]]:
         """The k likeliest tokens, with their probabilities, in a sentence that began with `context`."""
-        ids = self.vocabulary.ids()
-        if k <= 0 or not len(ids):
+        if k <= 0:
             return []
-        chances = self.next_factors(self._opening(context), ids)
-        best = chances >= np.sort(chances)[-min(k, len(ids))]
+        opening = self._opening(context)
+        # A word that was never seen after the last one ranks as it does with no context.
+        words, counts = self.trie.children(opening[:0], plain=False)
+        common = words[_among_best(counts - self.discounts[0].take(counts, mode="clip"), k + 1)]
+        ids = np.concatenate([common, self.trie.children(opening[-1:], plain=False)[0]]) if self.order > 1 else common
+        ids = ids[ids != END]
+        chances = self.next_factors(opening, ids)
+        best = _among_best(chances, 2 * k)  # a word may be there twice
         pairs = zip(self.vocabulary.decode(ids[best]), chances[best].tolist(), strict=True)
-        return sorted(pairs, key=lambda pair: (-pair[1], pair[0]))[:k]
+        return sorted(set(pairs), key=lambda pair: (-pair[1], pair[0]))[:k]
 
     def score(self, tokens: Sequence[str]) -> float:
-        return self.score_many([tokens])[0]
+        return self._score(self._marked([tokens]), 1)[0]
 
     def score_many(self, sentences: Iterable[Sequence[str]]) -> list[float]:
-        chunks = map(flatten, _chunks(sentences, _SCORE_CHUNK))
+        chunks = ((self._marked(chunk), len(chunk)) for chunk in _chunks(sentences, _SCORE_CHUNK))
         first = next(chunks, None)
-        if first is None or len(first[1]) < _SCORE_CHUNK:
+        if first is None or first[1] < _SCORE_CHUNK:
             return self._score(*first) if first else []
-        # Flattening needs the GIL and scoring does not, so the two overlap.
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, 4)) as workers:
-            jobs = [workers.submit(self._score, *first), *(workers.submit(self._score, *chunk) for chunk in chunks)]
-        return [score for job in jobs for score in job.result()]
+        # Reading the tokens needs the GIL and scoring does not, so the two overlap.
+        with ThreadPoolExecutor(_HELPERS) as workers:
+            jobs = [(chunk, workers.submit(self._score, *chunk)) for chunk in chain([first], chunks)]
+            # Rather than wait, take over the jobs that have not begun, from the far end.
+            scores = [self._score(*chunk) if job.cancel() else job.result() for chunk, job in reversed(jobs)]
+        return list(chain.from_iterable(reversed(scores)))
 
-    def _score(self, joined: Joined, lengths: Ints) -> list[float]:
-        ids, scores = with_markers(self.vocabulary.encode(joined), lengths), np.empty(len(lengths))
-        smoothing.sentence_scores(self.factors(ids)[0], ids, scores)
+    def _score(self, ids: Ids, sentence_count: int) -> list[float]:
+        scores = np.empty(sentence_count)
+        smoothing.sentence_scores(self.trie.pool, self.trie.state, self.discounts, ids, self._floor, scores)
         return scores.tolist()
 
     def perplexity(self, sentences: Iterable[Sequence[str]]) -> float:
@@ -219,10 +280,11 @@ class NgramModel:
         return self.vocabulary.decode(self._sampler.draw(self, self._opening(prefix), seed, max_tokens))
 
     def _opening(self, tokens: Sequence[str]) -> Ids:
-        ids = np.full(len(tokens) + 1, START, np.uint32)
-        if tokens:
-            ids[1:] = self.vocabulary.encode(tokens)
-        return ids
+        return self._marked([tokens])[:-1]
+
+    def _marked(self, sentences: Sequence[Sequence[str]], *, add: bool = False) -> Ids:
+        joined, lengths = flatten(sentences)
+        return with_markers(self.vocabulary.encode(joined, add=add), lengths)
 
     # Files
 

@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from lm.blocks import COUNT, ORDER, ROOT, START_ENTRY, entry_width, find, totals
+from lm.blocks import COUNT, ORDER, ROOT, START_ENTRY, TILE, entry_width, find, prefetch_entries, survey
 from lm.compiled import Bytes, Floats, Ids, Ints, helper, kernel, signed
 from lm.trie import locate
-from lm.vocabulary import END, START
+from lm.vocabulary import END, START, UNKNOWN
 
 DEFAULT_DISCOUNTS = (0.5, 1.0, 1.5)
 
@@ -33,10 +33,18 @@ def _discounts(n1: int, n2: int, n3: int, n4: int) -> tuple[float, ...]:
 
 
 @helper
-def _spare(pool: Ids, discounts: Floats, context: int, depth: int, width: int) -> tuple[float, int]:
-    """What the discounts take from a context's counts, and the sum of those counts."""
-    total, once, twice, often = totals(pool, context, width)
-    return discounts[depth, 1] * once + discounts[depth, 2] * twice + discounts[depth, 3] * often, total
+def _spare(pool: Ids, discounts: Floats, context: int, depth: int, width: int, word: int) -> tuple[float, int, int]:
+    """What the discounts take from a context's counts, the sum of those counts, and a word's entry there."""
+    entry, total, once, twice, often = survey(pool, context, width, word)
+    return discounts[depth, 1] * once + discounts[depth, 2] * twice + discounts[depth, 3] * often, total, entry
+
+
+@helper
+def _interpolated(
+    pool: Ids, discounts: Floats, entry: int, depth: int, spare: float, total: int, lower: float
+) -> float:
+    count = signed(pool[entry + COUNT])
+    return (count - discounts[depth, min(count, 3)] + spare * lower) / total  # type: ignore[no-any-return]
 
 
 @kernel
@@ -46,36 +54,54 @@ def probabilities(pool: Ids, state: Ints, discounts: Floats, ids: Ids, floors: F
     START has probability 1 and opens a sentence. After END, or an unknown word, no context is left.
     `floors` holds one value for all, or one for each id.
     """
-    top = state[ORDER] - 1
-    results, matches = np.ones(len(ids)), np.zeros(len(ids), np.uint8)
-    contexts = np.zeros(top + 2, np.int64)
-    longest = 0
-    stride = 0 if len(floors) == 1 else 1
-    for position in range(len(ids)):
-        word = signed(ids[position])
-        if word == START:
-            contexts[1], longest = START_ENTRY, min(1, top)
-            continue
-        probability, matched, context = floors[position * stride], 0, ROOT
-        for depth in range(longest + 1):
-            width = 2 if depth == top else 3
-            spare, total = _spare(pool, discounts, context, depth, width)
-            if total == 0:
-                break
-            # No n-gram occurs without its suffix, so one miss settles all longer ones.
-            entry = find(pool, context, width, word) if matched == depth else 0
-            count = signed(pool[entry + COUNT])
-            probability = (count - discounts[depth, min(count, 3)] + spare * probability) / total
-            matched += entry != 0
-            context, contexts[depth + 1] = contexts[depth + 1], entry
-        results[position], matches[position] = probability, matched
-        longest = 0 if word == END else min(matched, top)
+    size, stride = len(ids), min(len(floors) - 1, 1)
+    results, matches = np.empty(size, np.float64), np.empty(size, np.uint8)
+    # An order at a time, over the places that have a context that long: no look-up then waits for another.
+    places, contexts, words = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.uint32)
+    for place in range(size):
+        results[place], matches[place] = floors[place * stride], 0
+        places[place], contexts[place], words[place] = place, ROOT, ids[place]
+    for depth in range(state[ORDER]):
+        width, kept = entry_width(state, depth), 0
+        for index in range(size):
+            if index % TILE == 0 and depth:
+                prefetch_entries(pool, contexts, words, index, min(index + TILE, size), width)
+            place, context, word = places[index], contexts[index], signed(words[index])
+            if word == START:
+                results[place], entry = 1, START_ENTRY if depth == 0 else 0
+            else:
+                # No n-gram occurs without its suffix, so one miss settles all longer ones.
+                sought = word * (matches[place] == depth)
+                spare, total, entry = _spare(pool, discounts, context, depth, width, sought)
+                matches[place] += entry != 0
+                if total:
+                    results[place] = _interpolated(pool, discounts, entry, depth, spare, total, results[place])
+            if place + 1 < len(ids):
+                places[kept], contexts[kept], words[kept] = place + 1, entry, ids[place + 1]
+                kept += (entry != 0) & (word != END)
+        size = kept
     return results, matches
 
 
 @kernel
-def sentence_scores(factors: Floats, ids: Ids, scores: Floats) -> None:
-    """The log10 of each sentence's product, with one logarithm a sentence where that cannot underflow."""
+def next_probabilities(pool: Ids, state: Ints, discounts: Floats, context: Ids, words: Ids, results: Floats) -> None:
+    """Turn each word's floor in `results` into its probability after the same context."""
+    for depth in range(min(len(context) + 1, state[ORDER])):
+        width, entry = entry_width(state, depth), locate(pool, state, context, len(context) - depth, len(context))
+        spare, total = _spare(pool, discounts, entry, depth, width, UNKNOWN)[:2]
+        if total == 0:
+            return
+        for index in range(len(words)):
+            found = find(pool, entry, width, signed(words[index]))
+            results[index] = _interpolated(pool, discounts, found, depth, spare, total, results[index])
+
+
+@kernel
+def sentence_scores(pool: Ids, state: Ints, discounts: Floats, ids: Ids, floor: float, scores: Floats) -> None:
+    """The log10 of each sentence's probability, with one logarithm a sentence where that cannot underflow."""
+    floors = np.empty(1, np.float64)
+    floors[0] = floor
+    factors = probabilities(pool, state, discounts, ids, floors)[0]
     sentence, product, score = 0, 1.0, 0.0
     for position in range(len(ids)):
         product *= factors[position]
@@ -90,12 +116,11 @@ def sentence_scores(factors: Floats, ids: Ids, scores: Floats) -> None:
 def backoff_weights(pool: Ids, state: Ints, discounts: Floats, contexts: Ids) -> Floats:
     """spare(h) for each row h, which is 1 where nothing was seen after it."""
     depth = contexts.shape[1]
-    weights = np.ones(len(contexts))
+    weights = np.empty(len(contexts), np.float64)
     for index in range(len(contexts)):
         entry = locate(pool, state, contexts[index], 0, depth)
-        spare, total = _spare(pool, discounts, entry, depth, entry_width(state, depth))
-        if total:
-            weights[index] = spare / total
+        spare, total = _spare(pool, discounts, entry, depth, entry_width(state, depth), UNKNOWN)[:2]
+        weights[index] = spare / total if total else 1
     return weights
 
 
@@ -104,7 +129,7 @@ def choose_depth(pool: Ids, state: Ints, discounts: Floats, ids: Ids, end: int, 
     """Draw how many words before `end` the next word is to depend on, or -1 for the floor."""
     for depth in range(min(end, state[ORDER] - 1), -1, -1):
         entry = locate(pool, state, ids, end - depth, end)
-        spare, total = _spare(pool, discounts, entry, depth, entry_width(state, depth))
+        spare, total = _spare(pool, discounts, entry, depth, entry_width(state, depth), UNKNOWN)[:2]
         if total:
             if chance * total >= spare:
                 return depth

@@ -3,23 +3,22 @@
 The longest n-grams, and those that begin a sentence, hold their number of occurrences. Any other
 holds the number of different words seen before it. An n-gram that ends a sentence has no children,
 so its block field holds its occurrences; all other plain counts follow as sums over a subtree.
-
-The kernels live in one file because numba's cache notices changes to a kernel's own file only:
-after editing blocks.py, touch this file and smoothing.py.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from lm import blocks
-from lm.blocks import BLOCK, COUNT, ORDER, RESERVE, ROOT, START_ENTRY, USED, WORD_MASK
+from lm.blocks import BLOCK, COUNT, ORDER, RESERVE, ROOT, START_ENTRY, TILE, UNMARKED, USED, WORD_MASK
 
-from lm.blocks import entry_width, find, insert, recount, remove, slots  # isort: skip
+from lm.blocks import child_count, entry_width, find, insert, recount, remove, slots  # isort: skip
 from lm.compiled import Ids, Ints, helper, kernel, signed
-from lm.vocabulary import END, START
+from lm.vocabulary import END, START, UNKNOWN
 
 MAX_POOL = 1 << 32
+_STEP = 1 << 18  # a mebibyte of the pool
+_OWN_PAGES = 33 * _STEP  # an allocation this large gets fresh pages, which cost nothing until they are used
 
 
 @helper
@@ -40,17 +39,38 @@ def locate(pool: Ids, state: Ints, ids: Ids, begin: int, end: int) -> int:
     return entry
 
 
+@helper
+def _count_unmarked(state: Ints, ids: Ids, position: int, depth: int, change: int) -> None:
+    state[UNMARKED + depth] += change * (ids[position] != END and ids[position - depth] != START)
+
+
+@helper
+def _look_ahead(pool: Ids, top: int, words: Ids, contexts: Ints) -> None:
+    """Bring the entries of the coming words into the cache together, rather than wait for each in turn."""
+    for index in range(len(words)):
+        contexts[index] = ROOT
+    for depth in range(top):
+        blocks.prefetch_entries(pool, contexts, words, 0, len(words), 3)
+        for index in range(len(words) - 2, -1, -1):
+            word = signed(words[index])
+            contexts[index + 1] = START_ENTRY if word == START and depth == 0 else find(pool, contexts[index], 3, word)
+        contexts[0] = 0
+    blocks.prefetch_entries(pool, contexts, words, 0, len(words), 2)
+
+
 @kernel
 def _learn(pool: Ids, state: Ints, ids: Ids, done: int) -> int:
     """Count ids from `done` on. Returns how far it came before the pool needed to grow."""
     top = state[ORDER] - 1
-    contexts = np.zeros(top + 2, np.int64)
+    contexts, coming = np.zeros(top + 2, np.int64), np.empty(TILE, np.int64)
     longest = 0
     while longest < min(top, done) and (longest == 0 or ids[done - longest] != START):
         longest += 1
     for depth in range(longest + 1):
         contexts[depth] = locate(pool, state, ids, done - depth, done)
     for position in range(done, len(ids)):
+        if position % TILE == 0:
+            _look_ahead(pool, top, ids[position : position + TILE], coming)
         word = signed(ids[position])
         if word == START:
             contexts[1], longest = START_ENTRY, min(1, top)
@@ -65,6 +85,7 @@ def _learn(pool: Ids, state: Ints, ids: Ids, done: int) -> int:
             is_new = entry == 0
             if is_new:
                 entry = insert(pool, state, context, depth, word)
+                _count_unmarked(state, ids, position, depth, 1)
             if counted:
                 recount(pool, state, context, depth, entry, 1)
             if word == END and depth < top:
@@ -101,6 +122,7 @@ def _forget(pool: Ids, state: Ints, ids: Ids, done: int) -> int:
                 counted = pool[entry + COUNT] == 0
                 if counted:
                     remove(pool, state, context, depth, entry)
+                    _count_unmarked(state, ids, position, depth, -1)
     return len(ids)
 
 
@@ -118,73 +140,72 @@ def _restore(pool: Ids, state: Ints, rows: Ids, done: int) -> int:
             raise ValueError("the n-grams do not form a model")
         entry = insert(pool, state, context, depth, word)
         recount(pool, state, context, depth, entry, count)
+        _count_unmarked(state, row, depth, depth, 1)
         if word == END and entry_width(state, depth) == 3:
             pool[entry + BLOCK] = row[depth + 2]
     return len(rows)
 
 
-@helper
-def _occurrences(pool: Ids, state: Ints, entry: int, length: int, stack: Ints) -> int:
-    """How often the n-gram of that length occurs: the sum over the leaves below its entry."""
-    total, depth = 0, length
-    stack[2 * depth], stack[2 * depth + 1] = entry, 1
-    while depth >= length:
-        if stack[2 * depth + 1] == 0:
-            depth -= 1
-            continue
-        entry = stack[2 * depth]
-        stack[2 * depth] += entry_width(state, depth - 1)
-        stack[2 * depth + 1] -= 1
-        if pool[entry] == 0:
-            continue
-        if depth == state[ORDER]:
-            total += pool[entry + COUNT]
-        elif pool[entry] == END:
-            total += pool[entry + BLOCK]
-        else:
-            depth += 1
-            stack[2 * depth], stack[2 * depth + 1] = slots(pool, entry)
-    return total
+@kernel
+def _descend(pool: Ids, state: Ints, contexts: Ints, depth: int) -> tuple[Ints, Ints]:
+    """The entries of all children of some contexts, and for each the index of its parent."""
+    size = 0
+    for index in range(len(contexts)):
+        blocks.prefetch_block(pool, contexts[min(index + 16, len(contexts) - 1)])
+        size += child_count(pool, contexts[index])
+    entries, parents = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
+    found, width = 0, entry_width(state, depth)
+    for index in range(len(contexts)):
+        blocks.prefetch_block(pool, contexts[min(index + 16, len(contexts) - 1)])
+        first, capacity = slots(pool, contexts[index])
+        for slot in range(capacity):
+            entries[found], parents[found] = first + slot * width, index
+            found += pool[first + slot * width] != 0
+    return entries[:size], parents[:size]
 
 
 @kernel
-def _count(pool: Ids, state: Ints, ngram: Ids) -> int:
-    entry = locate(pool, state, ngram, 0, len(ngram))
-    return _occurrences(pool, state, entry, len(ngram), np.empty(16, np.int64)) if entry else 0
+def _occurrences(pool: Ids, state: Ints, entries: Ints, length: int) -> Ints:
+    """How often some n-grams of one length occur: the sums over the leaves below their entries."""
+    sums, owners = np.zeros(len(entries), np.int64), np.empty(len(entries), np.int64)
+    for index in range(len(entries)):
+        owners[index] = index
+    while True:
+        for index in range(len(entries)):
+            entry = entries[index]
+            if length == state[ORDER]:
+                sums[owners[index]] += pool[entry + COUNT]
+            elif pool[entry] == END:
+                sums[owners[index]] += pool[entry + BLOCK]
+            elif length == state[ORDER] - 1:
+                blocks.prefetch_block(pool, entries[min(index + 16, len(entries) - 1)])
+                sums[owners[index]] += blocks.survey(pool, entry, 2, UNKNOWN)[1]
+        if length >= state[ORDER] - 1:
+            return sums
+        entries, parents = _descend(pool, state, entries, length)
+        for index in range(len(parents)):
+            parents[index] = owners[parents[index]]
+        owners, length = parents, length + 1
+
+
+@kernel
+def _entry(pool: Ids, state: Ints, ngram: Ids) -> Ints:
+    """The n-gram's entry in an array, which is empty if there is none."""
+    entries = np.empty(1, np.int64)
+    entries[0] = locate(pool, state, ngram, 0, len(ngram))
+    return entries[: min(entries[0], 1)]
 
 
 @kernel
 def _children(pool: Ids, state: Ints, context: Ids, plain: bool) -> tuple[Ids, Ints]:
     depth = len(context)
-    entry = locate(pool, state, context, 0, depth)
-    size = blocks.child_count(pool, entry)
-    words, counts, stack = np.empty(size, np.uint32), np.empty(size, np.int64), np.empty(16, np.int64)
-    summed = plain and not (depth and context[0] == START)
-    first, capacity = slots(pool, entry)
-    found = 0
-    for index in range(capacity):
-        child = first + index * entry_width(state, depth)
-        if pool[child]:
-            words[found] = pool[child] & WORD_MASK
-            counts[found] = _occurrences(pool, state, child, depth + 1, stack) if summed else pool[child + COUNT]
-            found += 1
+    entries = _descend(pool, state, _entry(pool, state, context), depth)[0]
+    words, counts = np.empty(len(entries), np.uint32), np.empty(len(entries), np.int64)
+    for index in range(len(entries)):
+        words[index], counts[index] = pool[entries[index]] & WORD_MASK, pool[entries[index] + COUNT]
+    if plain and not (depth and context[0] == START):
+        counts = _occurrences(pool, state, entries, depth + 1)
     return words, counts
-
-
-@kernel
-def _extend(pool: Ids, state: Ints, contexts: Ids, rows: Ids) -> None:
-    depth, found = contexts.shape[1], 0
-    width = entry_width(state, depth)
-    for index in range(len(contexts)):
-        first, capacity = slots(pool, locate(pool, state, contexts[index], 0, depth))
-        for child in range(first, first + capacity * width, width):
-            if pool[child]:
-                for column in range(depth):
-                    rows[found, column] = contexts[index, column]
-                rows[found, depth] = pool[child] & WORD_MASK
-                rows[found, depth + 1] = pool[child + COUNT]
-                rows[found, depth + 2] = pool[child + BLOCK] if pool[child] == END and width == 3 else 0
-                found += 1
 
 
 class CountTrie:
@@ -209,16 +230,27 @@ class CountTrie:
     def _update(self, update: Callable[[Ids, Ints, Ids, int], int], items: Ids) -> None:
         done = 0
         while (done := update(self.pool, self.state, items, done)) < len(items):
-            needed = int(self.state[USED] + self.state[RESERVE])
-            size = needed + needed // 32 + 1024
-            if size > MAX_POOL:
-                raise MemoryError("a model holds at most 16 GiB of counts")
-            # In place and in small steps: realloc remaps a large array without a second copy.
-            self.pool.resize(size, refcheck=False)
+            self._grow()
+
+    def _grow(self) -> None:
+        needed = int(self.state[USED] + self.state[RESERVE])
+        if needed > MAX_POOL:
+            raise MemoryError("a model holds at most 16 GiB of counts")
+        size = needed * 3 // 2 if needed < 4 * _STEP else min(max(2 * needed, _OWN_PAGES), MAX_POOL)
+        larger, end = np.zeros(size, np.uint32), int(self.state[USED])
+        # The old pool shrinks as it is copied, so the counts are never in memory twice.
+        for start in reversed(range(0, end, _STEP)):
+            larger[start:end] = self.pool[start:end]
+            self.pool.resize(end := start, refcheck=False)
+        self.pool = larger
+
+    @property
+    def nbytes(self) -> int:
+        return self.pool.itemsize * (len(self.pool) if len(self.pool) < _OWN_PAGES else int(self.state[USED]))
 
     def count(self, ngram: Ids) -> int:
         """Plain occurrences of an n-gram of 1 to `order` words."""
-        return _count(self.pool, self.state, ngram)
+        return sum(_occurrences(self.pool, self.state, _entry(self.pool, self.state, ngram), len(ngram)).tolist())
 
     def children(self, context: Ids, *, plain: bool) -> tuple[Ids, Ints]:
         """The words seen after a context shorter than `order`, with plain or Kneser-Ney counts."""
@@ -229,15 +261,25 @@ class CountTrie:
         table = self.state[blocks.TALLIES : blocks.FREE_LISTS].reshape(-1, blocks.TALLY_WIDTH)
         return table[: self.order, 1:]
 
-    def tables(self) -> list[Ids]:
-        """For each order, a row an n-gram: its words, its count, and its occurrences if it ends a sentence."""
-        tables: list[Ids] = []
-        contexts = np.empty((1, 0), np.uint32)
-        for length, size in enumerate(self.tallies().sum(axis=1), 1):
-            rows = np.empty((size, length + 2), np.uint32)
-            _extend(self.pool, self.state, contexts, rows)
-            tables.append(rows)
-            contexts = np.ascontiguousarray(rows[:, :length])
-            if length == 1:
-                contexts = np.vstack([contexts, np.array([[START]], np.uint32)])
-        return tables
+    def unmarked(self) -> Ints:
+        """For each order, how many n-grams hold no sentence marker."""
+        return self.state[UNMARKED : UNMARKED + self.order]
+
+    def tables(self) -> Iterator[Ids]:
+        """For each order, a row an n-gram: its words, its count, and its occurrences if it ends a sentence.
+
+        The rows are sorted. In the order of their hashes, they would crowd one end of a growing block.
+        """
+        entries, rows = np.array([ROOT], np.int64), np.zeros((1, 2), np.uint32)
+        for depth in range(self.order):
+            if depth == 1:
+                entries, rows = np.insert(entries, 0, START_ENTRY), np.insert(rows, 0, START, axis=0)
+            entries, parents = _descend(self.pool, self.state, entries, depth)
+            entries = entries[(parents << blocks.WORD_BITS | self.pool[entries] & WORD_MASK).argsort()]
+            contexts, rows = rows[:, :depth], np.zeros((len(entries), depth + 3), np.uint32)
+            rows[:, :depth] = contexts[parents]
+            rows[:, depth], rows[:, depth + 1] = self.pool[entries] & WORD_MASK, self.pool[entries + COUNT]
+            if depth < self.order - 1:
+                ends = rows[:, depth] == END
+                rows[ends, depth + 2] = self.pool[entries[ends] + BLOCK]
+            yield rows

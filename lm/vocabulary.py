@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lm.blocks import WORD_MASK
 from lm.compiled import Bytes, Hashes, Ids, Ints, grown, helper, kernel, signed
@@ -13,6 +14,7 @@ UNKNOWN, START, END, FIRST_WORD = range(4)
 
 _NEXT_ID, _FREE_ID, _TEXT_USED, _SLOTS_USED, _LIVE = range(5)
 _REMOVED = 0xFFFFFFFF
+_SHORT = 7  # bytes; the hash of a word this short is its alone
 
 
 class Joined(NamedTuple):
@@ -31,18 +33,40 @@ class Joined(NamedTuple):
 
 
 @helper
+def mixed(value: np.uint64) -> np.uint64:
+    """Scramble the bits, one to one."""
+    value *= np.uint64(0xBF58476D1CE4E5B9)
+    return value ^ value >> np.uint64(32)
+
+
+@helper
+def _hash(data: bytes, begin: int, separator: int) -> tuple[np.uint64, int]:
+    """The hash of the word at data[begin:], which is never 0, and the word's length."""
+    end, key = begin, np.uint64(1)
+    while data[end] != separator and end - begin < _SHORT:
+        key = key << np.uint64(8) | np.uint64(data[end])
+        end += 1
+    while data[end] != separator:
+        key = (mixed(key) + np.uint64(data[end])) | np.uint64(1 << 63)
+        end += 1
+    return mixed(key), end - begin
+
+
+@helper
 def _first_slot(table: Ids, digest: np.uint64) -> int:
     return signed((digest * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(33)) & (len(table) - 1)
 
 
 @helper
 def _slot_of(
-    table: Ids, spans: Ids, hashes: Hashes, text: Bytes, digest: np.uint64, data: Bytes, begin: int, length: int
+    table: Ids, spans: Ids, hashes: Hashes, text: Bytes, digest: np.uint64, data: bytes, begin: int, length: int
 ) -> int:
     """The slot of the word at data[begin:], or else the empty slot where it belongs."""
     slot = _first_slot(table, digest)
     while table[slot] != UNKNOWN:
         word = table[slot]
+        if hashes[word] == digest and length <= _SHORT:
+            break
         if hashes[word] == digest and spans[word, 1] == length:
             same, start = 0, signed(spans[word, 0])
             while same < length and text[start + same] == data[begin + same]:
@@ -56,15 +80,11 @@ def _slot_of(
 @kernel
 def _encode(
     table: Ids, spans: Ids, hashes: Hashes, text: Bytes, state: Ints,
-    data: Bytes, separator: int, ids: Ids, done: int, begin: int, add: bool,
+    data: bytes, separator: int, ids: Ids, done: int, begin: int, add: bool,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill ids from `done` on. Returns how far it came, in words and bytes, before it needed room."""
     for index in range(done, len(ids)):
-        end, digest = begin, np.uint64(0xCBF29CE484222325)  # FNV-1a
-        while data[end] != separator:
-            digest = (digest ^ np.uint64(data[end])) * np.uint64(0x100000001B3)
-            end += 1
-        length = end - begin
+        digest, length = _hash(data, begin, separator)
         slot = _slot_of(table, spans, hashes, text, digest, data, begin, length)
         word = signed(table[slot])
         if word == UNKNOWN and add:
@@ -83,7 +103,7 @@ def _encode(
             state[_TEXT_USED] += length
             state[_SLOTS_USED] += 1
             state[_LIVE] += 1
-        ids[index], begin = word, end + 1
+        ids[index], begin = word, begin + length + 1
     return len(ids), begin
 
 
@@ -101,6 +121,26 @@ def _repack(spans: Ids, hashes: Hashes, text: Bytes, state: Ints, new_table: Ids
                 slot = (slot + 1) & (len(new_table) - 1)
             new_table[slot] = word
     state[_TEXT_USED], state[_SLOTS_USED] = used, state[_LIVE]
+
+
+@kernel
+def _starts_with(spans: Ids, text: Bytes, ids: Ids, prefix: bytes, found: NDArray[np.bool_]) -> None:
+    for index in range(len(ids)):
+        start, length, same = signed(spans[ids[index], 0]), spans[ids[index], 1], 0
+        while length != _REMOVED and same < min(length, len(prefix)) and text[start + same] == prefix[same]:
+            same += 1
+        found[index] = same == len(prefix) and ids[index] >= FIRST_WORD
+
+
+@kernel
+def _remove(spans: Ids, hashes: Hashes, text: Bytes, state: Ints, ids: Ids) -> None:
+    for word in ids:
+        if word >= FIRST_WORD and spans[word, 1] != _REMOVED:
+            for offset in range(spans[word, 1]):
+                text[spans[word, 0] + offset] = 0
+            spans[word, 0], spans[word, 1], hashes[word] = state[_FREE_ID], _REMOVED, 0
+            state[_FREE_ID] = word
+            state[_LIVE] -= 1
 
 
 class Vocabulary:
@@ -125,31 +165,34 @@ class Vocabulary:
     def encode(self, words: Sequence[str] | Joined, *, add: bool = False) -> Ids:
         """The ids of words. One that is missing is added on request, and is otherwise UNKNOWN."""
         joined = words if isinstance(words, Joined) else Joined.of(words)
-        data, ids = np.frombuffer(joined.data, np.uint8), np.empty(joined.size, np.uint32)
-        done = begin = 0
+        (data, separator, size), done, begin = joined, 0, 0
+        ids = np.empty(size, np.uint32)
         while True:
             arrays = self.table, self.spans, self.hashes, self.text, self.state
-            done, begin = _encode(*arrays, data, joined.separator, ids, done, begin, add)
-            if done == len(ids):
+            done, begin = _encode(*arrays, data, separator, ids, done, begin, add)
+            if done == size:
                 return ids
-            self._make_room(joined.data.index(joined.separator, begin) - begin)
+            self._make_room(data.index(separator, begin) - begin)
 
     def decode(self, ids: Ids) -> list[str]:
         text = self.text.data
-        return [str(text[at : at + size], "utf-8", "surrogatepass") for at, size in self.spans[ids].tolist()]
+        return [
+            str(text[at : at + size], "utf-8", "surrogatepass") for at, size in self.spans.take(ids, axis=0).tolist()
+        ]
 
     def ids(self) -> Ids:
         """The ids of all words."""
         live = np.flatnonzero(self.spans[FIRST_WORD : self.state[_NEXT_ID], 1] != _REMOVED)
         return (live + FIRST_WORD).astype(np.uint32)
 
+    def starts_with(self, ids: Ids, prefix: str) -> NDArray[np.bool_]:
+        found = np.empty(len(ids), np.bool_)
+        _starts_with(self.spans, self.text, ids, prefix.encode("utf-8", "surrogatepass"), found)
+        return found
+
     def remove(self, ids: Ids) -> None:
-        for word in set(ids.tolist()):
-            start, length = self.spans[word].tolist()
-            self.text[start : start + length] = 0
-            self.spans[word] = self.state[_FREE_ID], _REMOVED
-            self.state[_FREE_ID] = word
-            self.state[_LIVE] -= 1
+        """Erase words. Markers and repeats among the ids are passed over."""
+        _remove(self.spans, self.hashes, self.text, self.state, ids)
 
     def _make_room(self, length: int) -> None:
         next_id = int(self.state[_NEXT_ID])
@@ -157,7 +200,7 @@ class Vocabulary:
             raise MemoryError(f"a model holds at most {WORD_MASK // 2:,} different words")
         self.spans, self.hashes = grown(self.spans, next_id + 1), grown(self.hashes, next_id + 1)
         live_bytes = int(self.spans[self.ids(), 1].sum()) + length
-        table = np.zeros(1 << (len(self) * 5 // 2 + 8).bit_length(), np.uint32)
-        text = np.zeros(live_bytes * 3 // 2 + 64, np.uint8)
+        table = np.zeros(1 << (max(len(self), next_id // 8) * 5 // 2 + 8).bit_length(), np.uint32)
+        text = np.zeros(live_bytes * 3 // 2 + next_id + 64, np.uint8)
         _repack(self.spans, self.hashes, self.text, self.state, table, text)
         self.table, self.text = table, text
