@@ -40,6 +40,11 @@ def sentence_sums(values: Floats, batch: Batch) -> Floats:
     return np.add.reduceat(values, np.flatnonzero(batch.ids == START))
 
 
+def prefix_logs(probability: Floats, batch: Batch) -> list[float]:
+    """log10 of each sentence as the beginning of a message, which leaves out its end."""
+    return list(sentence_sums(np.log10(np.where(batch.ids == END, 1, probability)), batch).tolist())
+
+
 class Blend:
     """`opens` says whether a batch's sentences begin a message, or may stand anywhere in one."""
 

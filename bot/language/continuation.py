@@ -9,11 +9,12 @@ from bot.i18n import _
 from bot.language import polish
 from bot.language.index import is_filler
 from bot.language.knowledge import Knowledge
-from bot.language.lexicon import lexicon
+from bot.language.lexicon import NOUN, lexicon
 from bot.language.options import Length, Wildness
 from bot.language.prompts import Reading, readings
 from bot.language.ranking import Draft, rank
 from bot.language.recital import RecitalGuard
+from bot.language.topics import Topic
 from bot.language.walk import SENTENCE_ENDS, Choice, Source, covered, longest_choice, sources_of
 from bot.problems import Problem
 from lm.text import characters, detokenize, is_han, is_spaced, is_word
@@ -28,13 +29,15 @@ class _Size(NamedTuple):
 class _Manner(NamedTuple):
     draws: int
     finalists: int  # one of the best so many is picked at random
+    slack: float  # if its score is within this of the best
     context: int  # the most words that a draw depends on
 
 
 _SIZES = {"short": _Size(1, 2, 20), "medium": _Size(1, 4, 50), "long": _Size(8, 12, 120)}
-_MANNERS = {"tame": _Manner(64, 1, 5), "normal": _Manner(48, 3, 5), "wild": _Manner(12, 8, 2)}
-_PER_CHARACTER = 12  # an opening that covers one more character of the prompt is drawn this much more often
+_MANNERS = {"tame": _Manner(80, 1, 1, 5), "normal": _Manner(64, 3, 0.5, 5), "wild": _Manner(12, 8, 3, 2)}
+_PER_CHARACTER = 6  # an opening that covers one more character of the prompt is drawn this much more often
 _WELL_ATTESTED = 3  # characters of the prompt; below this an ending is right less than half of the time
+_ENOUGH_SEEN = 8  # a rarer context leaves too little to choose from, so shorter ones are drawn from too
 _GUARD_CHECKS = 12  # for each round of drafts, since each check scans the server's messages
 
 
@@ -60,12 +63,17 @@ class _Opening(NamedTuple):
     lead: tuple[str, ...] = ()  # tokens that come before the choice
     history: tuple[str, ...] | None = None  # what to draw after, if not the prompt
 
+    @property
+    def weight(self) -> float:
+        """How often to draw from it: more for a longer context, and less than in proportion to its count."""
+        return float(self.choice.total**0.7 * _PER_CHARACTER ** (covered(self.context) - self.reading.splits_word))
+
 
 def continue_text(
     knowledge: Knowledge, prompt: str, random: Random, length: Length = "medium", wildness: Wildness = "normal"
 ) -> Continuation:
-    knowledge.read(prompt)
-    if (continuation := Writer(knowledge, random, length, wildness).continuation(prompt)) is None:
+    writer = Writer(knowledge, knowledge.read(prompt), random, length, wildness)
+    if (continuation := writer.continuation(prompt)) is None:
         raise Problem(_("Nothing fit to say follows that text: try other words."))
     return continuation
 
@@ -74,15 +82,21 @@ class Writer:
     """Serves one answer, and keeps its look-ups meanwhile."""
 
     def __init__(
-        self, knowledge: Knowledge, random: Random, length: Length = "medium", wildness: Wildness = "normal"
+        self,
+        knowledge: Knowledge,
+        about: Sequence[str],
+        random: Random,
+        length: Length = "medium",
+        wildness: Wildness = "normal",
     ) -> None:
+        self._topic = Topic(knowledge, about)
         self._knowledge, self._random = knowledge, random
         self._size, self._manner = _SIZES[length], _MANNERS[wildness]
         self.sources = sources_of(knowledge)
         self.guard = RecitalGuard(knowledge.server.index)
 
     def continuation(self, prompt: str) -> Continuation | None:
-        ways = readings(prompt, self._knowledge.server.unit)
+        ways = readings(self._knowledge, prompt)
         typed = ways[0].tokens
         for openings, sources in self._rounds(ways):
             for draft in self._best(self._drafts(openings, sources)):
@@ -121,8 +135,10 @@ class Writer:
             yield from self._best([draft for draft in drafts if chinese in (None, polish.is_chinese(draft.new))])
 
     def _best(self, drafts: list[Draft]) -> list[Draft]:
-        ranked = rank(self._knowledge, drafts, self._size.ideal_words)
-        finalists = [draft for draft in ranked[: self._manner.finalists] if draft.score > ranked[0].score - 1]
+        ranked = rank(self._knowledge, drafts, self._topic)
+        finalists = [
+            draft for draft in ranked[: self._manner.finalists] if draft.score > ranked[0].score - self._manner.slack
+        ]
         self._random.shuffle(finalists)
         return [*finalists, *ranked[len(finalists) :]][:_GUARD_CHECKS]
 
@@ -142,7 +158,7 @@ class Writer:
             own, shared = self._openings(server, ways), self._openings(background, ways)
             own_best, shared_best = (max((covered(o.context) for o in found), default=0) for found in (own, shared))
             if own and (own_best > shared_best or own_best >= covered(typed)):
-                yield own, self.sources
+                yield [opening for opening in own if covered(opening.context) == own_best], self.sources
             yield own + shared, self.sources
             yield shared, [background]
             yield self._stand_ins(ways), self.sources
@@ -152,22 +168,28 @@ class Writer:
     def _openings(self, source: Source, ways: list[Reading]) -> list[_Opening]:
         openings = []
         for reading in ways:
-            if found := source.first_choice(reading, ways[0]):
-                choice, length = found
+            seen = 0
+            for choice, length in source.first_choices(reading, ways[0]):
                 context = (*reading.tokens[len(reading.tokens) - length :], reading.partial)
                 openings.append(_Opening(reading, choice, tuple(filter(None, context))))
+                seen += choice.total
+                if seen >= _ENOUGH_SEEN:
+                    break
         return openings
 
     def _stand_ins(self, ways: list[Reading]) -> list[_Opening]:
         """For an unknown last word, go on from known words of its part of speech."""
-        reading, lead, last = ways[0], (), ways[0].tokens[-1]
+        reading, last = ways[0], ways[0].tokens[-1]
+        lead: tuple[str, ...] = ()
         if ways[-1].partial and is_spaced(last) and (whole := lexicon().complete(ways[-1].partial)):
-            reading, lead, last = ways[-1], (whole,), whole  # type: ignore[assignment]
+            reading, lead, last = ways[-1], (whole,), whole
         source = self.sources[-1]
         everything = source.choice(())
         words = [word for _draw in range(300) if (word := everything.draw(self._random))]
         wanted, *classes = lexicon().classes([last, *words])
-        before = ways[0].tokens[:-1] if not lead else reading.tokens
+        if is_spaced(last) and not last[0].isdigit() and polish.is_chinese(ways[0].tokens):
+            wanted = NOUN  # what a foreign word in a Chinese sentence mostly is
+        before = reading.tokens if lead else reading.tokens[:-1]
         alike = dict.fromkeys(word for word, name in zip(words, classes, strict=True) if name == wanted)
         choices = [(word, source.going_on((source.id(word),))) for word in list(alike)[:8]]
         return [_Opening(reading, choice, (), lead, (*before, word)) for word, choice in choices if choice]
@@ -182,12 +204,14 @@ class Writer:
     ) -> list[Draft]:
         if not openings:
             return []
-        weights = [opening.choice.total * _PER_CHARACTER ** covered(opening.context) for opening in openings]
+        weights = [opening.weight for opening in openings]
         drafts: dict[tuple[tuple[str, ...], ...], Draft] = {}
         for opening in self._random.choices(openings, weights, k=draws or self._manner.draws):
             for new, borrowed in self._walk(opening, sources, chinese):
                 key = opening.reading.tokens, new
-                if key not in drafts and polish.is_well_formed(new, opening.reading.tokens):
+                if key in drafts or (borrowed and not polish.keeps_language(opening.reading.typed, new)):
+                    continue
+                if polish.is_well_formed(new, opening.reading.tokens):
                     drafts[key] = Draft(opening.reading, new, opening.context, borrowed)
         return list(drafts.values())
 
@@ -196,7 +220,7 @@ class Writer:
     ) -> Iterator[tuple[tuple[str, ...], bool]]:
         """One draw. It yields at each place where the text could stop, with whether the background supplied any."""
         if chinese is None:
-            chinese = polish.is_chinese([*opening.reading.tokens, *filter(None, [opening.reading.partial])])
+            chinese = polish.is_chinese(opening.reading.typed)
         history = list(opening.reading.tokens if opening.history is None else opening.history)
         new, words, size, borrowed = list(opening.lead), 0, 0, False
         choice: Choice | None = opening.choice

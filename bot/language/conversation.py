@@ -11,7 +11,7 @@ from bot.language.continuation import Writer
 from bot.language.corpus import Corpus
 from bot.language.index import is_filler
 from bot.language.knowledge import Knowledge, occurrences
-from bot.language.lexicon import lexicon
+from bot.language.lexicon import NOUN, lexicon
 from bot.language.prompts import Reading
 from bot.language.ranking import Draft
 from lm.text import characters, detokenize, tokenize
@@ -20,6 +20,7 @@ _BEGINNINGS = 8
 _LONGEST_BEGINNING = 4  # words before the topic
 _LOOK_BACK = 24  # characters
 _TOPICS_TRIED = 3
+_NOUN_BONUS = 1.0
 _SMOOTHING = 50  # messages that are taken to follow jieba's IDF
 
 
@@ -33,7 +34,7 @@ class Reply:
 def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None:
     """None if nothing fit to say was found."""
     heard = tokenize(message)
-    writer = Writer(knowledge, random)
+    writer = Writer(knowledge, heard, random)
     for topic, corpus in [*_topics(knowledge, heard)[:_TOPICS_TRIED], (None, knowledge.server)]:
         for draft in _drafts(knowledge, writer, topic, corpus, heard, random):
             tokens = [*draft.reading.tokens, *draft.new]
@@ -55,6 +56,7 @@ def _topics(knowledge: Knowledge, heard: list[str]) -> list[tuple[str, Corpus]]:
     local = np.log((len(server) + _SMOOTHING) / (here + _SMOOTHING * np.exp(-general)))
     # The server's own words come first, unless they are among the commonest of the language.
     telling = np.minimum(general, (general + local) / 2 + 2) + 3 * (here > 0) * (general > 4.5)
+    telling += [_NOUN_BONUS * name.startswith(NOUN) for name in lexicon().classes(words)]
     ranked = sorted(zip((-telling).tolist(), words, here.tolist(), elsewhere.tolist(), strict=True))
     return [(word, server if own else knowledge.background) for _rank, word, own, shared in ranked if own or shared]
 
@@ -79,7 +81,7 @@ def _beginnings(corpus: Corpus, topic: str, random: Random) -> list[tuple[str, .
     found: dict[tuple[str, ...], None] = {}
     for position in random.sample(positions, min(len(positions), 5 * _BEGINNINGS)):
         before = index.sentences(max(position - _LOOK_BACK, 1), position)[-1]
-        words = before[max((at + 1 for at, token in enumerate(before) if is_filler(token)), default=0) :]
+        words = polish.last_clause(before)
         if len(words) <= _LONGEST_BEGINNING * (1 if corpus.unit == "word" else 2):
             found[tuple(words)] = None
     return list(found)[:_BEGINNINGS]

@@ -32,6 +32,8 @@ class Usage(NamedTuple):
 def _positions_of(units: Ids, unit: int, expected: int) -> Ints:
     positions, found = np.empty(expected, np.int64), 0
     for block in range(0, len(units), 64):
+        if found == expected:
+            break
         part, hits = units[block : block + 64], 0
         for index in range(len(part)):  # without a branch, so that it is vectorised
             hits += part[index] == np.uint32(unit)
@@ -67,7 +69,7 @@ class PhraseIndex:
         self._starts: Ints = np.ones(1, np.int64)  # one more than there are messages
         self._messages = np.zeros(0, MESSAGE)
         self._size = 0
-        self._occurrences: Ints = np.zeros(FIRST_WORD, np.int64)  # by unit, forgotten ones included
+        self._occurrences: Ints = np.zeros(FIRST_WORD, np.int64)
         self._fillers: Flags = np.array([False, True, True])
 
     @property
@@ -86,6 +88,11 @@ class PhraseIndex:
     @property
     def messages(self) -> NDArray[np.void]:
         return self._messages[: self._size]
+
+    @property
+    def occurrences(self) -> Ints:
+        """By unit."""
+        return self._occurrences
 
     @property
     def nbytes(self) -> int:
@@ -117,7 +124,9 @@ class PhraseIndex:
 
     def remove(self, seqs: Sequence[int]) -> None:
         for message in self._numbers_of(seqs):
-            self._units[self._starts[message] : self._starts[message + 1]] = UNKNOWN
+            units = self._units[self._starts[message] : self._starts[message + 1]]
+            np.subtract.at(self._occurrences, units, 1)
+            units[:] = UNKNOWN
             self._messages["words"][message] = 0
         self.live -= len(seqs)
         if self.live * 4 < self._size * 3:
@@ -133,18 +142,17 @@ class PhraseIndex:
         starts = np.concatenate([[1], 1 + np.diff(self.starts)[alive].cumsum()])
         self._messages, self._size = self.messages[alive], self.live
         self._units, self._word_starts, self._starts = units, word_starts, starts
-        self._occurrences = np.bincount(units, minlength=len(self._occurrences))
         ids = self.vocabulary.ids()
         self.vocabulary.remove(ids[self._occurrences[ids] == 0])
 
     # Searching
 
     def positions_of(self, unit: int) -> Ints:
-        return _positions_of(self.units, unit, int(self._occurrences[unit]) if unit != UNKNOWN else 0)
+        return _positions_of(self.units, unit, int(self._occurrences[unit]))
 
     def rarest(self, pattern: Ids) -> int:
         """Where in the pattern a search should begin."""
-        return int(np.where(pattern == UNKNOWN, 0, self._occurrences[pattern]).argmin())
+        return int(self._occurrences[pattern].argmin())
 
     def find(self, tokens: Sequence[str], *, whole_words: bool = False) -> Ints:
         """Where each occurrence begins. With `whole_words`, only those that were cut into these very tokens."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bot.i18n import _
 from bot.language.blocklist import Blocklist
 from bot.language.corpus import Corpus
+from bot.language.lexicon import lexicon
 from bot.language.spellings import to_traditional
 from bot.problems import Problem
 from lm.compiled import Ids
@@ -13,6 +14,7 @@ from lm.model import NgramModel
 from lm.text import compose, fold, is_han, tokenize
 
 _TRADITIONAL_SHARE = 0.1  # of all tokens; in traditional text, a third or so differ from simplified
+_COMMON = 4e-5  # frequency
 _ENOUGH_TO_TELL = 200  # tokens
 
 
@@ -55,8 +57,14 @@ class Knowledge:
             elif is_han(token):
                 spelt.append(to_traditional(token) if traditional else token)
             else:
-                spelt.append(self.background.spellings.commonest(token, times_elsewhere))
+                spelt.append(self._background_spelling(token, times_elsewhere))
         return spelt
+
+    def _background_spelling(self, token: str, times: int) -> str:
+        """A common word's capital comes from opening a sentence, so it is dropped."""
+        typed = self.background.spellings.commonest(token, times)
+        is_common = typed == token.capitalize() and lexicon().frequency([token])[0] > _COMMON
+        return token if is_common and token.partition("'")[0] != "i" else typed
 
     def _writes_traditional(self, prompt: str) -> bool:
         tokens = self.server.words.token_count

@@ -21,6 +21,7 @@ from lm.text import is_emoji, is_han, is_word
 from lm.vocabulary import FIRST_WORD, Vocabulary
 
 END_SHARE = 0.01
+NOUN = " n"  # and how the classes of names and other nouns begin
 _LISTED_SHARE, _SPELT_SHARE = 0.8, 0.19
 _LANGUAGES = {"zh": (0.6, 400_000), "en": (0.4, 100_000)}  # share of the frequencies, and words kept
 _OWN_CLASS = 150  # the commonest words of each language are classes of their own
@@ -141,7 +142,11 @@ class Lexicon:
     def idf(self, words: Sequence[str]) -> Floats:
         """How telling each word is: jieba's IDF, or one worked out from its frequency on the same scale."""
         listed = self._idf[self._vocabulary.encode(words)].astype(np.float64)
-        return np.where(listed > 0, listed, np.minimum(-np.log(self.frequency(words) + 1e-9) - 3, 12))
+        frequencies = self.frequency(words)
+        for at in np.flatnonzero(frequencies == 0):
+            if is_han(words[at]):  # often two common words that were cut as one, and no rarer than they are
+                frequencies[at] = self.frequency(list(words[at])).min()
+        return np.where(listed > 0, listed, np.minimum(-np.log(frequencies + 1e-9) - 3, 12))
 
     def complete(self, prefix: str) -> str | None:
         """The commonest listed word that begins with the prefix."""

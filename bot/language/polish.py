@@ -1,7 +1,9 @@
 """What a generated sentence must be like, however probable it is: closed, finished and not stuck in a loop."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from bot.language.index import is_filler
 from lm.text import is_han, is_word
@@ -18,6 +20,16 @@ _DANGLING = frozenset(
     "is are was were be am been i we they he she i'm it's you're i've i'll very just will would could should can "
     "have has had not when which what how".split()
 )
+_QUESTION = re.compile(r"什么|怎么|怎样|多少|如何|[谁哪啥咋吗]|(.)[不没]\1")
+_ASKING = frozenset("吗 么 ?".split())
+_ADDRESSING = frozenset(
+    "你 你们 您 大家 有人 you your anyone can could do does did is are what how why where who".split()
+)
+# The commonest words are classes of their own; the others have jieba's tags.
+_NOUN_WORDS = frozenset(
+    "我 你 他 她 它 我们 你们 他们 的 这 那 这个 这些 这种 一个 人 和 里 中 们 自己 时间 问题 时候 。 .".split()
+)
+_NOUN_CLASSES = frozenset([" n", " r", " m", " q", " t", " s", " f"])
 _EMPTY = frozenset("的 了 吗 呢 吧 啊 呀 哦 嘛 啦 么 哈 着 过 得 地 我 你 他 她 它 是 it you me".split())
 
 
@@ -58,6 +70,30 @@ def dangles(new: Sequence[str]) -> bool:
 
 def says_nothing(new: Sequence[str]) -> bool:
     return all(is_filler(token) or token in _EMPTY for token in new)
+
+
+def last_clause(tokens: Sequence[str]) -> Sequence[str]:
+    return tokens[max((at + 1 for at, token in enumerate(tokens) if is_filler(token)), default=0) :]
+
+
+def asks_twice(clause: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether a clause that is already a question would get a second question word."""
+    added = "".join(takewhile(lambda token: not is_filler(token), new))
+    return bool(_QUESTION.search("".join(clause)) and _QUESTION.search(added))
+
+
+def turns_to_question(before: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether an ending makes a question of what began like a statement."""
+    return not _ASKING.isdisjoint(new[-2:]) and _ADDRESSING.isdisjoint(before) and not _QUESTION.search("".join(before))
+
+
+def lacks_predicate(classes: Sequence[str]) -> bool:
+    """Whether a Chinese clause is only a noun phrase."""
+    return all(name in _NOUN_WORDS or name[:2] in _NOUN_CLASSES for name in classes)
+
+
+def keeps_language(before: Sequence[str], new: Sequence[str]) -> bool:
+    return {is_chinese(before), is_chinese(new)} != {True, False}
 
 
 def is_chinese(tokens: Sequence[str]) -> bool | None:

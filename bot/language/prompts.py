@@ -2,18 +2,36 @@
 
 from typing import NamedTuple
 
+from bot.language.blend import Blend, prefix_logs
+from bot.language.knowledge import Knowledge
+from lm.batch import Batch
 from lm.text import Unit, cut, fold, is_han, is_spaced
 
 _LONGEST_PARTIAL = 3  # Han characters
+_TAIL = 8  # tokens; the readings agree on all before these
 
 
 class Reading(NamedTuple):
     tokens: tuple[str, ...]
     partial: str  # how the next word begins; empty if the prompt ends between words
+    splits_word: bool = False  # `partial` is the tail of what was cut as one word
+    log_odds: float = 0.0  # log10 probability of `tokens` over that of the whole prompt as it is cut
+
+    @property
+    def typed(self) -> tuple[str, ...]:
+        return (*self.tokens, self.partial) if self.partial else self.tokens
 
 
-def readings(prompt: str, unit: Unit) -> list[Reading]:
+def readings(knowledge: Knowledge, prompt: str) -> list[Reading]:
     """The first one takes the prompt as it is cut."""
+    found = _cuts(prompt, knowledge.server.unit)
+    skipped = max(len(found[0].tokens) - _TAIL, 0)
+    batch = Batch.of([reading.tokens[skipped:] for reading in found])
+    logs = prefix_logs(Blend(knowledge).words(batch).probability, batch)
+    return [reading._replace(log_odds=log - logs[0]) for reading, log in zip(found, logs, strict=True)]
+
+
+def _cuts(prompt: str, unit: Unit) -> list[Reading]:
     folded = fold(prompt)
     tokens = tuple(cut(folded, unit))
     found = [Reading(tokens, "")]
@@ -27,5 +45,5 @@ def readings(prompt: str, unit: Unit) -> list[Reading]:
         for size in range(1, min(_LONGEST_PARTIAL, len(folded)) + 1):
             if not is_han(folded[-size]):
                 break
-            found.append(Reading(tuple(cut(folded[:-size], unit)), folded[-size:]))
+            found.append(Reading(tuple(cut(folded[:-size], unit)), folded[-size:], size < len(tokens[-1])))
     return found

@@ -1,25 +1,26 @@
 """What comes next, as an input method would offer it."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from bot.language.blend import Blend, sentence_sums
+from bot.language import polish
+from bot.language.blend import Blend, prefix_logs
 from bot.language.index import PhraseIndex, is_filler
 from bot.language.knowledge import Knowledge, occurrences
 from bot.language.lexicon import lexicon
 from bot.language.prompts import Reading, readings
-from bot.language.walk import Choice, sources_of
+from bot.language.walk import sources_of
 from lm.batch import Batch
-from lm.compiled import Floats, Ints
+from lm.compiled import Ids, Ints
 from lm.text import characters, detokenize, is_han, is_spaced
-from lm.vocabulary import END, FIRST_WORD, UNKNOWN
+from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 _PER_CONTEXT = 12  # the commonest followers of each context are scored
 _TAIL = 12  # tokens of the prompt that matter
 _LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
+_COUNTING_EFFORT = 200_000  # positions looked at; after a common phrase only the likeliest words are counted
 _TRUST = 3  # each different follower counts as this many observations in favour of the models
 
 
@@ -56,7 +57,7 @@ class _Way(NamedTuple):
 
 def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     typed = knowledge.read(prompt)
-    blend, ways = Blend(knowledge), readings(prompt, knowledge.server.unit)
+    blend, ways = Blend(knowledge), readings(knowledge, prompt)
     chances = _chances(blend, ways[0], _candidates(knowledge, ways))
     # In English, offer either the ends of the word being typed or the words after it, not a jumble of both.
     finishing = sum(p for way, p in chances.items() if way.finishes_spaced_word) > 0.5
@@ -64,14 +65,17 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     units = [unit for token in (ways[-1].tokens if finishing else typed) for unit in characters(token)]
     index = knowledge.server.index
     context, following = _seen_after(index, units)
-    counts = {way: _times(index, following, way.word if finishing else way.rest) for way in chances}
+    firsts = index.units_at(following)
+    affordable = max(2 * limit, _COUNTING_EFFORT // (len(following) + 1))
+    chances = dict(sorted(chances.items(), key=lambda item: (-item[1], item[0].word))[:affordable])
+    counts = {way: _times(index, following, firsts, way.word if finishing else way.rest) for way in chances}
     if finishing and not context:
         counts = dict(
             zip(chances, occurrences(knowledge.server.words, [way.word for way in chances]).tolist(), strict=True)
         )
     elif not finishing and len(context) in (len(units), _LONGEST_PHRASE):
         # Witten-Bell: what this server said after these very words outweighs the models as it piles up.
-        weight = _TRUST * np.count_nonzero(np.bincount(index.units_at(following)))
+        weight = _TRUST * np.count_nonzero(np.bincount(firsts))
         chances = {way: (counts[way] + weight * p) / (len(following) + weight) for way, p in chances.items()}
 
     chosen: list[_Way] = []
@@ -102,7 +106,9 @@ def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
                 if length == 0 and gathered >= (_PER_CONTEXT if reading.partial or not source.is_server else 1):
                     break
                 for context in source.contexts(reading.tokens, length):
-                    words = _commonest(source.completing(context, reading.partial, longer=True))
+                    words = source.commonest(context, reading.partial, _PER_CONTEXT if context else 3 * _PER_CONTEXT)
+                    if not (reading.partial or (source.is_server and length)):
+                        words = [word for word in words if polish.keeps_language(ways[0].tokens, [word])]
                     found |= dict.fromkeys(_Way(reading, word) for word in words if not is_filler(word))
                     gathered += len(words)
     if is_spaced(ways[-1].partial) and (word := lexicon().complete(ways[-1].partial)) not in (None, ways[-1].partial):
@@ -110,23 +116,14 @@ def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
     return list(found)
 
 
-def _commonest(choice: Choice) -> list[str]:
-    best = choice.ids[np.argsort(-choice.counts, kind="stable")[:_PER_CONTEXT]]
-    return choice.source.model.vocabulary.decode(best)
-
-
-def _prefix_logs(probability: Floats, batch: Batch) -> list[float]:
-    return list(sentence_sums(np.log(np.where(batch.ids == END, 1, probability)), batch).tolist())
-
-
 def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float]:
     """The word model, summed over the readings that spell the same text; for Han, half of it the character model."""
     skipped = max(len(plain.tokens) - _TAIL, 0)
     words = Batch.of([*((*way.reading.tokens[skipped:], way.word) for way in ways), plain.tokens[skipped:]])
     chars = words.split(characters)
-    word_logs = _prefix_logs(blend.words(words).probability, words)
-    *char_logs, prompt_char_log = _prefix_logs(blend.chars(chars).probability, chars)
-    *weights, plain_weight = np.exp(np.array(word_logs) - max(word_logs)).tolist()
+    word_logs = prefix_logs(blend.words(words).probability, words)
+    *char_logs, prompt_char_log = prefix_logs(blend.chars(chars).probability, chars)
+    *weights, plain_weight = (10 ** (np.array(word_logs) - max(word_logs))).tolist()
     total = plain_weight + sum(weight for way, weight in zip(ways, weights, strict=True) if way.reading.partial)
 
     same_text: dict[tuple[bool, str], list[tuple[float, float, _Way]]] = {}
@@ -136,7 +133,7 @@ def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float
     for group in same_text.values():
         _weight, char_log, way = max(group)
         by_words = sum(weight for weight, *_others in group) / total
-        chances[way] = (by_words + math.exp(char_log - prompt_char_log)) / 2 if is_han(way.word) else by_words
+        chances[way] = (by_words + 10 ** (char_log - prompt_char_log)) / 2 if is_han(way.word) else by_words
     return chances
 
 
@@ -154,7 +151,9 @@ def _seen_after(index: PhraseIndex, units: list[str]) -> tuple[list[str], Ints]:
     return units[len(units) - length :], following
 
 
-def _times(index: PhraseIndex, following: Ints, word: str) -> int:
-    for offset, unit in enumerate(index.vocabulary.encode(characters(word))):
+def _times(index: PhraseIndex, following: Ints, firsts: Ids, word: str) -> int:
+    first, *others = index.vocabulary.encode(characters(word))
+    following = following[firsts == first]
+    for offset, unit in enumerate(others, 1):
         following = following[index.units_at(following + offset) == unit]
     return len(following)

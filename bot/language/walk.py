@@ -15,7 +15,7 @@ from bot.language.prompts import Reading
 from lm.compiled import Ids, Ints
 from lm.model import Followers, NgramModel
 from lm.text import is_han
-from lm.vocabulary import END, FIRST_WORD, START, UNKNOWN
+from lm.vocabulary import END, START, UNKNOWN
 
 SENTENCE_ENDS = ("。", ".", "!", "?")
 
@@ -68,23 +68,39 @@ class Source:
         return Choice(self, ids[wanted], counts[wanted])
 
     def completing(self, context: tuple[int, ...], partial: str, *, longer: bool) -> "Choice":
-        """The followers that begin with `partial`."""
-        vocabulary = self.model.vocabulary
+        """The followers that begin with `partial`, and with `longer` only those that go beyond it."""
+        ids, counts = self._beginning_with(context, partial, longer=longer)
+        by_spelling = self.model.vocabulary.hashes[ids].argsort()
+        return Choice(self, ids[by_spelling], counts[by_spelling])
+
+    def commonest(self, context: tuple[int, ...], partial: str, limit: int) -> list[str]:
+        """The commonest followers that go beyond `partial`."""
+        ids, counts = self._beginning_with(context, partial, longer=True)
+        if len(ids) > limit:
+            keys = counts.astype(np.uint64) << np.uint64(32) | self.model.vocabulary.hashes[ids] >> np.uint64(32)
+            ids = ids[keys.argpartition(-limit)[-limit:]]
+        return sorted(self.model.vocabulary.decode(ids))
+
+    def _beginning_with(self, context: tuple[int, ...], partial: str, *, longer: bool) -> Followers:
+        """In no order, and by Kneser-Ney's counts, since plain ones after a common word take long to add up."""
         if context:
-            ids, counts = self.followers(context)
-        else:  # sorting the whole vocabulary would be slow
-            ids = vocabulary.ids()
-            counts = self.model.occurrences[ids].astype(np.int64)
-        wanted = np.flatnonzero(vocabulary.starts_with(ids, partial) & (ids >= FIRST_WORD))
+            ids, counts = self.model.trie.children(np.array(context, np.uint32), plain=False)
+        else:
+            ids = self._every_word
+        wanted = np.flatnonzero(self.model.vocabulary.starts_with(ids, partial))
         if longer:
             wanted = wanted[ids[wanted] != self.id(partial)]
-        wanted = wanted[vocabulary.hashes[ids[wanted]].argsort()]
-        return Choice(self, ids[wanted], counts[wanted])
+        ids = ids[wanted]
+        return Followers(ids, counts[wanted] if context else self.model.occurrences[ids].astype(np.int64))
 
-    def first_choice(self, reading: Reading, plain: Reading) -> "tuple[Choice, int] | None":
-        """What can follow a reading of the prompt, and how many of its words that depends on."""
+    @cached_property
+    def _every_word(self) -> Ids:
+        return self.model.vocabulary.ids()
+
+    def first_choices(self, reading: Reading, plain: Reading) -> "Iterator[tuple[Choice, int]]":
+        """What can follow a reading of the prompt, with how many of its words that depends on, the most first."""
         # Completing the last word with itself would repeat the plain reading.
-        longer = (*reading.tokens, reading.partial) == plain.tokens
+        longer = reading.typed == plain.tokens
         for length in range(min(len(reading.tokens), self.model.order - 1), -1 if reading.partial else 0, -1):
             for context in self.contexts(reading.tokens, length):
                 found = (
@@ -93,8 +109,7 @@ class Source:
                     else self.going_on(context)
                 )
                 if found:
-                    return found, length
-        return None
+                    yield found, length
 
 
 @dataclass

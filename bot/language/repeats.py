@@ -1,0 +1,160 @@
+"""The runs of characters and words that recur in a sample of messages, and how often the background has them.
+
+Runs grow by one unit at a time, and only where both shorter runs inside them recur (Apriori).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bot.language.index import NOBODY, Flags, PhraseIndex, is_filler
+from lm.compiled import Floats, Ids, Ints, kernel
+from lm.text import is_spaced
+from lm.vocabulary import FIRST_WORD
+
+LONGEST = 12  # units
+FEWEST_USES = 3
+_SAMPLE_UNITS = 600_000
+_FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Messages laid end to end, each speaker's together."""
+
+    origins: Ints  # for each unit, its position in the index
+    units: Ids
+    message_of: Ints
+    authors: Ints  # for each message
+
+    @classmethod
+    def of(cls, index: PhraseIndex, numbers: Ints) -> "Sample":
+        """The same messages always give the same sample, spread evenly but with no period."""
+        all_units = int(np.diff(index.starts)[numbers].sum())
+        if all_units > _SAMPLE_UNITS:
+            picks = np.arange(max(len(numbers) * _SAMPLE_UNITS // all_units, 1))
+            numbers = numbers[((picks + picks * _GOLDEN % 1) * (len(numbers) / len(picks))).astype(np.int64)]
+        numbers = numbers[index.messages["author"][numbers].argsort(kind="stable")]
+        starts = index.starts[numbers]
+        sizes = index.starts[numbers + 1] - starts
+        origins = np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
+        message_of = np.repeat(np.arange(len(numbers)), sizes)
+        return cls(origins, index.units_at(origins), message_of, index.messages["author"][numbers])
+
+
+@dataclass(frozen=True)
+class Runs:
+    """The runs of one length. Each has an id, which indexes the arrays from `uses` on."""
+
+    length: int
+    positions: Ints  # in the sample, where a recurring run begins
+    ids: Ints  # which run begins at each of those
+    uses: Ints
+    expected: Floats  # the uses that a sample of background text would have
+    whole: Flags  # recurring, and no mere piece of a longer run
+
+
+def fair_uses(messages: Ints, most_by_one: Ints) -> Ints:
+    """Messages, where the busiest speaker counts for no more than all the others together."""
+    return np.minimum(messages, 2 * (messages - most_by_one))
+
+
+@kernel
+def _tally(ids: Ints, positions: Ints, message_of: Ints, authors: Ints, size: int) -> tuple[Ints, Ints]:
+    """For each run, the messages that hold it, and the most of them that one known speaker wrote."""
+    table = np.zeros((size, 5), np.int64)  # those two, then the last message + 1, its author and that one's count
+    for at in range(len(ids)):
+        run, message = ids[at], message_of[positions[at]]
+        if table[run, 2] != message + 1:
+            table[run, 0] += 1
+            table[run, 2] = message + 1
+            if authors[message] != NOBODY:
+                table[run, 4] = table[run, 4] + 1 if table[run, 3] == authors[message] else 1
+                table[run, 3] = authors[message]
+                table[run, 1] = max(table[run, 1], table[run, 4])
+    return table[:, 0].copy(), table[:, 1].copy()
+
+
+@kernel
+def _join(positions: Ints, ids: Ints, slots: Ids, halves: Ints, size: int, add: bool) -> tuple[Ints, Ints, int]:
+    """Give an id to each pair of runs that begin side by side. `slots` is a hash table of id + 1 over `halves`."""
+    kept, joined, found = np.empty_like(positions), np.empty_like(ids), 0
+    for at in range(len(positions) - 1):
+        if positions[at + 1] == positions[at] + 1:
+            pair = ids[at] << 32 | ids[at + 1]
+            slot = (pair * 0x2545F4914F6CDD1D >> 36) & (len(slots) - 1)
+            while slots[slot] and halves[slots[slot] - 1] != pair:
+                slot = (slot + 1) & (len(slots) - 1)
+            if add and not slots[slot]:
+                halves[size] = pair
+                size += 1
+                slots[slot] = size
+            if slots[slot]:
+                kept[found], joined[found] = positions[at], slots[slot] - 1
+                found += 1
+    return kept[:found], joined[:found], size
+
+
+@kernel
+def _keep(positions: Ints, ids: Ints, wanted: Flags) -> tuple[Ints, Ints]:
+    """In place."""
+    found = 0
+    for at in range(len(ids)):
+        positions[found], ids[found] = positions[at], ids[at]
+        found += wanted[ids[at]]
+    return positions[:found], ids[:found]
+
+
+class Repeats:
+    def __init__(self, index: PhraseIndex, numbers: Ints, background: PhraseIndex) -> None:
+        self.sample = Sample.of(index, numbers)
+        self._other = Sample.of(background, np.flatnonzero(background.messages["words"] > 0))
+        occurrences = np.bincount(self.sample.units, minlength=FIRST_WORD)
+        common = np.flatnonzero(occurrences[FIRST_WORD:] >= FEWEST_USES) + FIRST_WORD
+        names = index.vocabulary.decode(common.astype(np.uint32))
+        self.is_text: Flags = np.zeros(len(occurrences), np.bool_)  # by unit: common, and no punctuation or marker
+        self.is_text[common] = [not is_filler(name) for name in names]
+        self._is_spaced: Flags = np.zeros(len(occurrences), np.bool_)
+        self._is_spaced[common] = list(map(is_spaced, names))
+
+        theirs = background.vocabulary.encode(names)
+        ours = np.zeros(max(self._other.units.max(initial=0), theirs.max(initial=0)) + 1, np.int64)
+        ours[theirs] = common
+        self._other_units: Ints = ours[self._other.units]
+        self._scales = self._measure(occurrences, np.bincount(self._other_units, minlength=len(occurrences)))
+        self.spaced_units = int(occurrences[self._is_spaced].sum())
+        self.other_units = int(occurrences[self.is_text & ~self._is_spaced].sum())
+
+    def _measure(self, here: Ints, there: Ints) -> Floats:
+        """How many times the background's size the sample is, for unspaced and for spaced scripts."""
+        by_messages = len(self.sample.authors) / max(len(self._other.authors), 1)
+        scripts = (self.is_text & ~self._is_spaced, self._is_spaced)
+        by_units = [here[script].sum() / max(there[script].sum(), len(self._other.authors), 1) for script in scripts]
+        return np.maximum(by_units, by_messages)
+
+    def runs(self) -> list[Runs]:
+        here = _keep(np.arange(len(self.sample.units)), self.sample.units.astype(np.int64), self.is_text)
+        there = _keep(np.arange(len(self._other_units)), self._other_units.copy(), self.is_text)
+        size, scale = len(self.is_text), self._scales[self._is_spaced.astype(np.int64)]
+        found: list[Runs] = []
+        left = right = np.zeros(0, np.int64)
+        for length in range(1, LONGEST + 2):
+            uses = fair_uses(*_tally(here[1], here[0], self.sample.message_of, self.sample.authors, size))
+            seen = _tally(there[1], there[0], self._other.message_of, self._other.authors, size)[0]
+            recurs = uses >= FEWEST_USES
+            expected = (seen + 0.5) * scale
+            if found:
+                shorter = found[-1]
+                for half in (left, right):
+                    shorter.whole[half[recurs & (uses >= _FRAGMENT * shorter.uses[half])]] = False
+                if length > 2:  # 哈哈哈哈 is no more telling than 哈哈
+                    expected = np.where(left == right, shorter.expected[left], expected)
+            here, there = _keep(*here, recurs), _keep(*there, recurs)
+            found.append(Runs(length, *here, uses, expected, recurs))
+            slots, halves = np.zeros(2 << len(here[0]).bit_length(), np.uint32), np.empty_like(here[0])
+            positions, ids, size = _join(*here, slots, halves, 0, True)
+            here, there = (positions, ids), _join(*there, slots, halves, size, False)[:2]
+            left, right = halves[:size] >> 32, halves[:size] & 0xFFFFFFFF
+            scale = scale[left]
+        return found[:LONGEST]
