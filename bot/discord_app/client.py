@@ -25,6 +25,12 @@ FEATURES = [
     "admin_rules",
     "setup_panel",
     "privacy",
+    "continuing",
+    "questions",
+    "helping",
+    "removing",
+    "chiming",
+    "admin_imports",
 ]
 
 
