@@ -12,6 +12,7 @@ from bot.problems import Problem
 from lm.text import UNITS, Unit
 
 ORDERS = range(1, 7)
+NAMES = [f"JIEHUA_{name}" for name in "DATA LISTEN ORDER UNIT MEMORY_MB SHARD_COUNT SHARD_IDS".split()]
 _SWITCH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
 
@@ -25,6 +26,7 @@ class Settings:
     memory_mb: int = 1024
     shard_count: int | None = None
     shard_ids: tuple[int, ...] | None = None
+    unknown: tuple[str, ...] = ()  # names that look like settings and are none, for `jiehua check`
 
     @classmethod
     def load(cls) -> "Settings":
@@ -44,7 +46,7 @@ class Settings:
         if listed := given.get("JIEHUA_SHARD_IDS"):
             if shard_count is None:
                 raise Problem(_("Set JIEHUA_SHARD_COUNT too, or remove JIEHUA_SHARD_IDS."))
-            parts = listed.replace(",", " ").split() or [listed]
+            parts = listed.replace(",", " ").replace("，", " ").split() or [listed]
             shard_ids = tuple(sorted({_number("JIEHUA_SHARD_IDS", part, range(shard_count)) for part in parts}))
         unit = given.get("JIEHUA_UNIT", cls.unit).lower()
         if unit not in UNITS:
@@ -61,6 +63,7 @@ class Settings:
             memory_mb=_number("JIEHUA_MEMORY_MB", given.get("JIEHUA_MEMORY_MB", cls.memory_mb), range(1, 1_000_001)),
             shard_count=shard_count,
             shard_ids=shard_ids,
+            unknown=tuple(name for name in given if name.upper().startswith("JIEHUA_") and name not in NAMES),
         )
 
 

@@ -1,13 +1,18 @@
 """Loading the background that all servers share, and noticing when the operator changes it."""
 
 import asyncio
+import logging
 from typing import TYPE_CHECKING
 
+from bot.problems import StorageProblem
 from bot.service.models import row_chunks
 from bot.service.server import Server
+from bot.store import imports
 
 if TYPE_CHECKING:
     from bot.language.background import Background
+
+log = logging.getLogger(__name__)
 
 
 def _starter(*, shared: bool) -> "Background":
@@ -24,19 +29,38 @@ class SharedBackground:
         self._lock = asyncio.Lock()
         self._loaded: Background | None = None
         self._version: tuple[int, int] | None = None
+        self._is_rebuilding = False
+        self._fault = ""  # the one last logged
 
     async def current(self) -> "Background":
-        async with self._lock:
-            if not self.store.exists():
-                if self._loaded is None or self._version is not None:
-                    self._loaded, self._version = await asyncio.to_thread(_starter, shared=True), None
-                return self._loaded
-            async with self.store.reading() as database:
-                version = (await database.info()).epoch, await database.value("SELECT max(seq) FROM message")
-                importing = await database.value("SELECT 1 FROM import WHERE finished IS NULL")
-                if self._loaded is None or (version != self._version and not importing):
-                    background = await asyncio.to_thread(_starter, shared=False)
-                    async for rows in row_chunks(database, 0):
-                        await asyncio.to_thread(background.corpus.learn, rows)
-                    self._loaded, self._version = background, version
+        """While a change loads, others answer from the old one. A file that cannot be read stops no server."""
+        if self._is_rebuilding and self._loaded is not None:
             return self._loaded
+        async with self._lock:
+            try:
+                if self.store.exists():
+                    await self._refresh()
+                elif self._version is not None:
+                    self._loaded = self._version = None
+                self._fault = ""
+            except StorageProblem as problem:
+                if str(problem) != self._fault:
+                    log.error("Answering without changes to the background: %s", problem)
+                self._fault = str(problem)
+            if self._loaded is None:
+                self._loaded = await asyncio.to_thread(_starter, shared=True)
+            return self._loaded
+
+    async def _refresh(self) -> None:
+        async with self.store.reading() as database:
+            version = (await database.info()).epoch, await database.value("SELECT max(seq) FROM message")
+            if version == self._version or (self._version and await imports.unfinished(database)):
+                return
+            self._is_rebuilding = True
+            try:
+                background = await asyncio.to_thread(_starter, shared=False)
+                async for rows in row_chunks(database, 0):
+                    await asyncio.to_thread(background.corpus.learn, rows)
+            finally:
+                self._is_rebuilding = False
+            self._loaded, self._version = background, version

@@ -10,9 +10,9 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from bot.i18n import _
-from bot.problems import Problem, StorageProblem
+from bot.problems import Problem
 from bot.service.background import SharedBackground
-from bot.service.models import Models
+from bot.service.memory import Memory
 from bot.service.server import Server
 from bot.settings import Settings
 
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 64  # each costs a thread and three files
 IDLE_SECONDS = 300
+LONG_LOADS = 2  # at once; more would only fill the thread pool that answers need
 _SERVER_ID = re.compile(r"[\w-]{1,64}")
 
 
@@ -30,6 +31,9 @@ class Service:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.memory = Memory(settings.memory_mb)
+        self.long_loads = asyncio.Semaphore(LONG_LOADS)
+        self.waiting_events = 0  # of all servers
         self._servers: dict[str, Server] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self._connected: dict[Server, None] = {}  # least recently used first
@@ -87,44 +91,27 @@ class Service:
             async with server.exclusive():
                 await server.disconnect()
 
-    def make_room(self, models: Models) -> bool:
-        """Unload the least recently used models until these fit the budget. False if they never can."""
-        budget = self.settings.memory_mb << 20
-        if models.nbytes > budget:
-            return False
-        loaded = [server for server in self._servers.values() if server.models.nbytes]
-        excess = sum(server.models.nbytes for server in loaded) - budget
-        for server in sorted(loaded, key=lambda server: server.last_used) if excess > 0 else ():
-            if excess > 0 and not server.is_in_use:
-                excess -= server.models.nbytes
-                server.models.unload()
-        return True
-
-    def too_large(self) -> Problem:
-        text = _(
-            "This server's model needs more than the bot's {megabytes} MB of memory: "
-            "set a retention period, or ask the operator to raise JIEHUA_MEMORY_MB."
-        )
-        return Problem(text.format(megabytes=self.settings.memory_mb))
-
     async def tidy(self) -> None:
         """Retry events that could not be written, and close idle connections. Call it every minute or so."""
-        for server in list(self._servers.values()):
-            await self._flush(server)
-            if time.monotonic() - server.last_used > IDLE_SECONDS:
+        await self._write_events()
+        self.memory.make_room()
+        for server in list(self._connected):
+            if time.monotonic() - server.last_used > IDLE_SECONDS and not server.has_events:
                 await self._disconnect_if_idle(server)
 
     async def close(self) -> None:
-        while self._tasks:
-            await asyncio.wait(self._tasks)
-        for server in [*self._servers.values(), self.background.store]:
-            await self._flush(server)
-            async with server.exclusive():
-                await server.disconnect()
-        self._connected.clear()
-
-    async def _flush(self, server: Server) -> None:
         try:
-            await server.flush()
-        except StorageProblem as problem:
-            log.error("Server %s has events that are not written yet: %s", server.id, problem)
+            while self._tasks:
+                await asyncio.wait(self._tasks)
+            await self._write_events()
+        finally:  # also after a second Ctrl-C: a connection's thread would keep the process alive
+            for server in [*self._servers.values(), self.background.store]:
+                async with server.exclusive():
+                    await server.disconnect()
+            self._connected.clear()
+
+    async def _write_events(self) -> None:
+        """Side by side, so that one locked file delays no other."""
+        await asyncio.gather(
+            *(server.write_events(once=True) for server in self._servers.values() if server.has_events)
+        )

@@ -1,12 +1,11 @@
 """Opening a server's file: its permissions, its migrations and its transactions."""
 
 import asyncio
-import errno
 import os
 import sqlite3
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +13,13 @@ import aiosqlite
 
 from bot.i18n import _
 from bot.problems import StorageProblem
+from bot.store.faults import explained
 from lm.text import TOKENIZER_VERSION, Unit, characters
 
+__all__ = ["Database", "ModelInfo", "create_private", "explained", "files_of", "lock_deadline"]
+
 APPLICATION_ID = 0x6A696568  # "jieh"
+BACKUP_ID = 0x6A696562  # "jieb": a backup, until jiehua first opens it
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 LOCK_WAIT_SECONDS = 10.0
 
@@ -29,28 +32,6 @@ class ModelInfo(NamedTuple):
     tokenizer: int
     epoch: int
     scrub_due: int | None
-
-
-@contextmanager
-def explained(path: Path) -> Iterator[None]:
-    """Turn what SQLite and the file system raise into the cause and its remedy."""
-    try:
-        yield
-    except (sqlite3.Error, OSError) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
-            text = _("There is no disk space left for {file}: free some, and jiehua carries on.")
-        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            text = _("{file} is locked by another program: close that program or wait, then try again.")
-        elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            text = _("{file} is damaged: restore it from a backup, or move it away to start afresh.")
-        elif code == sqlite3.SQLITE_IOERR:
-            text = _("The disk failed to read or write {file}: check that it is sound and not full.")
-        elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY) or isinstance(error, OSError):
-            text = _("{file} cannot be written: make the data folder writable, or set JIEHUA_DATA to one that is.")
-        else:
-            raise
-        raise StorageProblem(text.format(file=path.name)) from error
 
 
 def _statements(script: str) -> Iterator[str]:
@@ -69,23 +50,54 @@ def _holds_phrase(tokens: str, phrase: str) -> bool:
     return any(f" {phrase} " in f" {line} " for line in lines)
 
 
-def _create_private(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+def lock_deadline() -> float:
+    """When to give up on a lock that is wanted now, on the clock of time.monotonic."""
+    return time.monotonic() + LOCK_WAIT_SECONDS
+
+
+def files_of(path: Path) -> list[Path]:
+    """A database and its write-ahead log."""
+    return [Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")]
+
+
+def create_private(path: Path) -> None:
+    for folder in reversed(path.parents):
+        if not folder.exists():
+            folder.mkdir(mode=0o700, exist_ok=True)
     # Only a new file is opened here: closing any descriptor drops SQLite's locks on an open one.
-    if not path.exists():
-        os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+    with suppress(FileExistsError):
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600))
+
+
+def _refuse_foreign_log(path: Path) -> None:
+    """SQLite would replay any log that it finds into a backup that was copied here."""
+    if not Path(f"{path}-wal").exists():
+        return
+    # "immutable" reads the file alone. An error means a header that only the log completes, so no backup.
+    address = f"{path.resolve().as_uri()}?immutable=1"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address, uri=True)) as alone:
+        if alone.execute("PRAGMA application_id").fetchone() == (BACKUP_ID,):
+            text = _("{file} is a backup, beside the log of the file it replaced: delete {file}-wal and {file}-shm.")
+            raise StorageProblem(text.format(file=path.name))
+
+
+def _identity(path: Path | None) -> int | None:
+    return path.stat().st_ino if path and path.exists() else None
 
 
 class Database:
-    def __init__(self, connection: aiosqlite.Connection) -> None:
-        self.connection = connection
+    def __init__(self, connection: aiosqlite.Connection, path: Path | None) -> None:
+        self.connection, self.path = connection, path
+        self._identity = _identity(path)
 
     @classmethod
     async def open(cls, path: Path | None, order: int, unit: Unit) -> "Database":
         """Open a file, creating it with that order and unit if need be. None gives an empty store in memory."""
         if path is not None:
-            await asyncio.to_thread(_create_private, path)
-        database = cls(await aiosqlite.connect(path or ":memory:", isolation_level=None, timeout=LOCK_WAIT_SECONDS))
+            await asyncio.to_thread(create_private, path)
+            await asyncio.to_thread(_refuse_foreign_log, path)
+        connection = await aiosqlite.connect(path or ":memory:", isolation_level=None, timeout=LOCK_WAIT_SECONDS)
+        database = cls(connection, path)
         try:
             await database._prepare(path.name if path else "", order, unit)
         except BaseException:
@@ -93,12 +105,26 @@ class Database:
             raise
         return database
 
+    @property
+    def has_moved(self) -> bool:
+        """Whether the file was deleted, renamed or replaced since it was opened."""
+        return _identity(self.path) != self._identity
+
     async def close(self) -> None:
-        await self.connection.close()
+        try:
+            with suppress(sqlite3.Error, OSError):
+                if self.has_moved:  # SQLite would leave its log behind, for the next file of that name to replay
+                    await self.connection.executescript("PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            await self.connection.close()
 
     async def _prepare(self, name: str, order: int, unit: Unit) -> None:
-        version = await self._version(name)
+        version, application = await self._version(name)
         await self.connection.create_function("holds_phrase", 2, _holds_phrase, deterministic=True)
+        if application == BACKUP_ID:  # before there is a log. The new epoch keeps any loaded model from being reused.
+            async with self.transaction(write=True):
+                await self.run("UPDATE model SET epoch = random()")
+                await self.run(f"PRAGMA application_id = {APPLICATION_ID}")
         await self._when_unlocked("PRAGMA journal_mode = WAL")
         # temp_store: VACUUM would otherwise copy the chat to the system's temp folder, outside an encrypted volume.
         await self.connection.executescript(
@@ -107,7 +133,7 @@ class Database:
         if version == len(MIGRATIONS):
             return
         async with self.transaction(write=True):
-            version = await self._version(name)  # another process may have been quicker
+            version, application = await self._version(name)  # another process may have been quicker
             for migration in MIGRATIONS[version:]:
                 for statement in _statements(await asyncio.to_thread(migration.read_text, "utf-8")):
                     await self.run(statement)
@@ -116,39 +142,43 @@ class Database:
             await self.run(f"PRAGMA application_id = {APPLICATION_ID}")
             await self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
-    async def _version(self, name: str) -> int:
+    async def _version(self, name: str) -> tuple[int, int]:
         ((version, application, tables),) = await self.rows(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version, pragma_application_id"
         )
+        if application not in (APPLICATION_ID, BACKUP_ID) and (tables or version):
+            raise StorageProblem(_("{file} is not a jiehua database: move it out of the way.").format(file=name))
         if version > len(MIGRATIONS):
             raise StorageProblem(_("{file} is from a newer release: upgrade jiehua to open it.").format(file=name))
-        if application != APPLICATION_ID and tables:
-            raise StorageProblem(_("{file} is not a jiehua database: move it out of the way.").format(file=name))
-        return int(version)
+        return version, application
 
     @asynccontextmanager
-    async def transaction(self, *, write: bool) -> AsyncIterator[None]:
+    async def transaction(self, *, write: bool, patience: float | None = None) -> AsyncIterator[None]:
+        """`patience` is how many seconds to wait for the write lock, if not the usual."""
         try:
-            await (self._when_unlocked("BEGIN IMMEDIATE") if write else self.run("BEGIN"))
+            await (self._when_unlocked("BEGIN IMMEDIATE", patience) if write else self.run("BEGIN"))
             yield
             await self.connection.commit()
         except BaseException:
             await self.connection.rollback()
             raise
 
-    async def _when_unlocked(self, statement: str) -> None:
+    async def _when_unlocked(self, statement: str, patience: float | None = None) -> None:
         """Poll for the write lock. SQLite's own waiting slows to ten tries a second, and misses an import's pauses."""
         patient = f"PRAGMA busy_timeout = {int(LOCK_WAIT_SECONDS * 1000)}"
-        deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        while True:
-            try:
-                await self.connection.executescript(f"PRAGMA busy_timeout = 0; {statement}; {patient}")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    await self.run(patient)
-                    raise
-            await asyncio.sleep(0.002)
+        deadline = lock_deadline() if patience is None else time.monotonic() + patience
+        try:
+            while True:
+                try:
+                    await self.connection.executescript(f"PRAGMA busy_timeout = 0; {statement}; {patient}")
+                    return
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                await asyncio.sleep(0.002)
+        except BaseException:
+            await self.run(patient)
+            raise
 
     async def run(self, sql: str, parameters: Parameters = ()) -> None:
         await self.connection.execute_fetchall(sql, parameters)
