@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from bot.language.index import NO_TIME, NOBODY, Flags, PhraseIndex
-from bot.language.knowledge import Knowledge
+from bot.language.knowledge import Knowledge, occurrences
 from bot.language.lexicon import lexicon
 from bot.language.polish import dangles, says_nothing
 from bot.language.recital import WHOLE_MESSAGE
 from bot.language.repeats import Repeats, Runs, fair_uses
 from bot.messages import DAY
 from lm.compiled import Floats, Ints
-from lm.text import detokenize, is_han, is_spaced
+from lm.text import detokenize, is_emoji, is_spaced
 
 SHOWN = 10
 _LEAST_RATIO = 8  # to the background, even if chance has flattered the count
@@ -23,6 +24,10 @@ _WHOLE_WORDS = 0.25  # the least share of uses that are cut at both ends; low, s
 _OVERLAP = 0.3  # of a phrase's uses, that may touch a better phrase
 _ONE_VOICE, _CROWD = 0.75, 5  # one speaker may have more than that share of a phrase only among this many
 _WORDS_A_CHARACTER = 0.65  # in Chinese
+_COHESION = 10  # ordinary neighbours meet about this many times as often as chance would have it
+# A plain phrase is an everyday word, or such words with a grammar word: more often a topic than a saying.
+_EVERYDAY_WORD, _GRAMMAR_WORD = 1e-6, 1e-3  # the least frequency of each
+_PLAIN_WEIGHT, _FEWEST_PLAIN_USES = 0.5, 5
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class _Candidate(NamedTuple):
     score: float
     words: list[str]
     span: Ints  # for each use in the sample, the positions of its units
+    cores: set[str]
 
 
 def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> Catchphrases:
@@ -82,9 +88,12 @@ def _shared_uses(authors: Ints, words: list[str]) -> int:
 def _distinct(knowledge: Knowledge, repeats: Repeats) -> Iterator[list[str]]:
     """The words of each phrase, best first, without the pieces and extensions of a better one."""
     sample = repeats.sample
+    candidates = sorted(_candidates(knowledge, repeats), key=lambda each: (-each.score, each.words))
+    texts = {"".join(candidate.words) for candidate in candidates}
     taken: Flags = np.zeros(len(sample.units), np.bool_)
-    for _score, words, span in sorted(_candidates(knowledge, repeats), key=lambda each: (-each.score, each.words)):
-        if taken[span].any(axis=1).mean() > _OVERLAP:
+    for _score, words, span, cores in candidates:
+        touched = taken[span]
+        if texts & cores or touched.all(axis=1).any() or touched.any(axis=1).mean() > _OVERLAP:
             continue
         taken[span] = True  # by a blocked phrase too, so that no piece of it takes its place
         messages = np.unique(sample.message_of[span[:, 0]])
@@ -98,40 +107,58 @@ def _scores(uses: Ints, expected: Floats) -> Floats:
     return np.asarray(np.log(surely / (_LEAST_RATIO * expected)) * np.log1p(uses))
 
 
-def _candidates(knowledge: Knowledge, repeats: Repeats) -> Iterator[_Candidate]:
+def _promising(repeats: Repeats) -> Iterator[tuple[Runs, int, Ints]]:
+    """The runs that score best against the background's own counts, each with where it begins in the sample."""
     levels = repeats.runs()
     ids = [np.flatnonzero(runs.whole) for runs in levels]
     scores = [_scores(runs.uses[own], runs.expected[own]) for runs, own in zip(levels, ids, strict=True)]
     least = np.sort(np.concatenate([np.zeros(_CANDIDATES), *scores]))[-_CANDIDATES]
     for runs, own, own_scores in zip(levels, ids, scores, strict=True):
-        for run, starts in _occurrences(runs, own[(own_scores >= least) & (own_scores > 0)][:_CANDIDATES]):
-            if words := _as_words(knowledge.server.index, repeats, starts, runs.length):
-                expected = max(runs.expected[run], _in_general_text(repeats, words))
-                if (score := float(_scores(runs.uses[run], expected))) > 0:
-                    yield _Candidate(score, words, starts[:, None] + np.arange(runs.length))
+        best = own[(own_scores >= least) & (own_scores > 0)][:_CANDIDATES]
+        wanted = np.isin(runs.ids, best, kind="table")
+        positions, owners = runs.positions[wanted], runs.ids[wanted]
+        yield from ((runs, run, positions[owners == run]) for run in best.tolist())
 
 
-def _occurrences(runs: Runs, ids: Ints) -> Iterator[tuple[int, Ints]]:
-    wanted = np.isin(runs.ids, ids, kind="table")
-    positions, own = runs.positions[wanted], runs.ids[wanted]
-    return ((run, positions[own == run]) for run in ids.tolist())
+def _candidates(knowledge: Knowledge, repeats: Repeats) -> Iterator[_Candidate]:
+    model = knowledge.background.words
+    for runs, run, starts in _promising(repeats):
+        words = _as_words(knowledge.server.index, repeats.sample.origins[starts], runs.length)
+        opens, closes = (repeats.is_break[repeats.sample.units[starts + offset]] for offset in (-1, runs.length))
+        alone = float((opens & closes).mean())
+        if not words or not _can_stand(words, alone, float(closes.mean())):
+            continue
+        listed = 2 * lexicon().frequency(words)  # the lexicon shares its frequencies between two languages
+        frequencies = np.maximum(listed, occurrences(model, words) / model.token_count)
+        is_plain = frequencies.min() >= _EVERYDAY_WORD and (len(words) == 1 or frequencies.max() >= _GRAMMAR_WORD)
+        if is_plain and runs.uses[run] < _FEWEST_PLAIN_USES:
+            continue
+        # The background lacks many ordinary phrases, so their words' frequencies predict a count too.
+        size = repeats.spaced_units if is_spaced(words[0]) else repeats.unspaced_units * _WORDS_A_CHARACTER
+        expected = np.maximum(runs.expected[run], size * frequencies.prod() * _COHESION ** (len(words) - 1))
+        if (score := float(_scores(runs.uses[run], expected))) > 0:
+            weight = alone + (_PLAIN_WEIGHT if is_plain else 1)
+            yield _Candidate(
+                weight * score, words, starts[:, None] + np.arange(runs.length), _cores(words, frequencies)
+            )
 
 
-def _as_words(index: PhraseIndex, repeats: Repeats, starts: Ints, length: int) -> list[str] | None:
-    """The words of a run, or None if it could not stand as a phrase."""
-    origins = repeats.sample.origins[starts]
+def _as_words(index: PhraseIndex, origins: Ints, length: int) -> list[str]:
+    """The words of a run. None at all if it mostly begins or ends inside a word."""
     cut = origins[index.word_starts[origins] & index.word_starts[origins + length]]
-    if len(cut) < _WHOLE_WORDS * len(starts):
-        return None
-    (words,) = index.sentences(cut[0], cut[0] + length)
-    opens, closes = (~repeats.is_text[repeats.sample.units[starts + offset]] for offset in (-1, length))
-    slight = (length == 1 and (is_han(words[0]) or len(words[0]) == 1) and words[0].isalpha()) or words[0].isdigit()
-    if says_nothing(words) or (dangles(words) and closes.mean() < 0.5) or (slight and (opens & closes).mean() < 0.5):
-        return None
-    return words
+    return index.sentences(cut[0], cut[0] + length)[0] if len(cut) >= _WHOLE_WORDS * len(origins) else []
 
 
-def _in_general_text(repeats: Repeats, words: list[str]) -> float:
-    """The uses that word frequencies predict for a sample of this size: the background lacks many ordinary words."""
-    size = repeats.spaced_units if is_spaced(words[0]) else repeats.other_units * _WORDS_A_CHARACTER
-    return float(size * (2 * lexicon().frequency(words)).prod())
+def _can_stand(words: list[str], alone: float, closing: float) -> bool:
+    """From the shares of its uses that are a whole clause, and that end one."""
+    text = "".join(words)
+    if (len(text) == 1 or not any(map(str.isalpha, text))) and not any(map(is_emoji, words)) and alone < 0.5:
+        return False  # one character, or a number
+    return not says_nothing(words) and not (dangles(words) and closing < 0.5)
+
+
+def _cores(words: list[str], frequencies: Floats) -> set[str]:
+    """What is left as grammar words come off either end: 冲鸭 of 冲鸭啊."""
+    telling = np.flatnonzero(frequencies < _GRAMMAR_WORD).tolist() or [0, len(words) - 1]
+    spans = product(range(telling[0] + 1), range(telling[-1] + 1, len(words) + 1))
+    return {"".join(words[begin:end]) for begin, end in spans if end - begin < len(words)}

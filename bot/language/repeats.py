@@ -16,6 +16,7 @@ LONGEST = 12  # units
 FEWEST_USES = 3
 _SAMPLE_UNITS = 600_000
 _FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
+_UNSEEN = 0.1  # uses added to each run in the background, so that none is impossible there
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -113,8 +114,9 @@ class Repeats:
         occurrences = np.bincount(self.sample.units, minlength=FIRST_WORD)
         common = np.flatnonzero(occurrences[FIRST_WORD:] >= FEWEST_USES) + FIRST_WORD
         names = index.vocabulary.decode(common.astype(np.uint32))
-        self.is_text: Flags = np.zeros(len(occurrences), np.bool_)  # by unit: common, and no punctuation or marker
-        self.is_text[common] = [not is_filler(name) for name in names]
+        self.is_break: Flags = np.arange(len(occurrences)) < FIRST_WORD  # by unit: a marker or punctuation
+        self.is_break[common] = list(map(is_filler, names))
+        self._is_text: Flags = (occurrences >= FEWEST_USES) & ~self.is_break
         self._is_spaced: Flags = np.zeros(len(occurrences), np.bool_)
         self._is_spaced[common] = list(map(is_spaced, names))
 
@@ -124,26 +126,26 @@ class Repeats:
         self._other_units: Ints = ours[self._other.units]
         self._scales = self._measure(occurrences, np.bincount(self._other_units, minlength=len(occurrences)))
         self.spaced_units = int(occurrences[self._is_spaced].sum())
-        self.other_units = int(occurrences[self.is_text & ~self._is_spaced].sum())
+        self.unspaced_units = int(occurrences[self._is_text & ~self._is_spaced].sum())
 
     def _measure(self, here: Ints, there: Ints) -> Floats:
         """How many times the background's size the sample is, for unspaced and for spaced scripts."""
         by_messages = len(self.sample.authors) / max(len(self._other.authors), 1)
-        scripts = (self.is_text & ~self._is_spaced, self._is_spaced)
+        scripts = (self._is_text & ~self._is_spaced, self._is_spaced)
         by_units = [here[script].sum() / max(there[script].sum(), len(self._other.authors), 1) for script in scripts]
         return np.maximum(by_units, by_messages)
 
     def runs(self) -> list[Runs]:
-        here = _keep(np.arange(len(self.sample.units)), self.sample.units.astype(np.int64), self.is_text)
-        there = _keep(np.arange(len(self._other_units)), self._other_units.copy(), self.is_text)
-        size, scale = len(self.is_text), self._scales[self._is_spaced.astype(np.int64)]
+        here = _keep(np.arange(len(self.sample.units)), self.sample.units.astype(np.int64), self._is_text)
+        there = _keep(np.arange(len(self._other_units)), self._other_units.copy(), self._is_text)
+        size, scale = len(self._is_text), self._scales[self._is_spaced.astype(np.int64)]
         found: list[Runs] = []
         left = right = np.zeros(0, np.int64)
         for length in range(1, LONGEST + 2):
             uses = fair_uses(*_tally(here[1], here[0], self.sample.message_of, self.sample.authors, size))
             seen = _tally(there[1], there[0], self._other.message_of, self._other.authors, size)[0]
             recurs = uses >= FEWEST_USES
-            expected = (seen + 0.5) * scale
+            expected = (seen + _UNSEEN) * scale
             if found:
                 shorter = found[-1]
                 for half in (left, right):

@@ -2,14 +2,15 @@
 
 import argparse
 import asyncio
+import contextlib
 import os
 import sys
 
 from bot.i18n import _, set_language
-from bot.problems import Problem
+from bot.problems import Problem, StorageProblem
 from bot.service import Service
 from bot.settings import Settings
-from bot.terminal import answers, chat, learn, operate, run
+from bot.terminal import answers, chat, evaluate, learn, operate, run, trends
 from bot.terminal.console import system_locale, warn
 
 
@@ -18,13 +19,24 @@ def build_parser() -> argparse.ArgumentParser:
         prog="jiehua", description=_("Learn how a chat talks, then continue, compare and score sentences.")
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for module in (run, chat, learn, answers, operate):
+    for module in (run, chat, learn, answers, trends, evaluate, operate):
         module.register(commands)
     return parser
 
 
+async def _undo_killed_imports(service: Service, arguments: argparse.Namespace) -> None:
+    """So that no command sees half of a file."""
+    from bot.service.importing import undo_abandoned
+
+    named = [service.server(arguments.server)] if getattr(arguments, "server", None) else []
+    for server in [*named, service.background.store]:
+        with contextlib.suppress(StorageProblem):  # the command reports what is wrong with a file that it needs
+            await undo_abandoned(server)
+
+
 async def _run(arguments: argparse.Namespace) -> int:
     async with Service(Settings.load()) as service:
+        await _undo_killed_imports(service, arguments)
         return await arguments.handler(service, arguments) or 0
 
 
