@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from bot.i18n import _
@@ -56,9 +57,9 @@ class Service:
             self._servers[name] = Server(self, name, self.settings.data / "servers" / f"{name}.db", self.settings)
         return self._servers[name]
 
-    def stored_servers(self) -> list[Server]:
-        """Those that have a file."""
-        paths = sorted((self.settings.data / "servers").glob("*.db"))
+    def stored_servers(self, folder: Path | None = None) -> list[Server]:
+        """Those that have a file in the data folder, or in a backup of it."""
+        paths = sorted(((folder or self.settings.data) / "servers").glob("*.db"))
         return [self.server(path.stem) for path in paths if _SERVER_ID.fullmatch(path.stem)]
 
     def start(self, work: Coroutine[Any, Any, Result], *, quiet: bool = False) -> "asyncio.Task[Result]":

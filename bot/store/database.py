@@ -13,10 +13,8 @@ import aiosqlite
 
 from bot.i18n import _
 from bot.problems import StorageProblem
-from bot.store.faults import explained
+from bot.store.faults import explained as explained
 from lm.text import TOKENIZER_VERSION, Unit, characters
-
-__all__ = ["Database", "ModelInfo", "create_private", "explained", "files_of", "lock_deadline"]
 
 APPLICATION_ID = 0x6A696568  # "jieh"
 BACKUP_ID = 0x6A696562  # "jieb": a backup, until jiehua first opens it
@@ -60,10 +58,15 @@ def files_of(path: Path) -> list[Path]:
     return [Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")]
 
 
-def create_private(path: Path) -> None:
+def create_folders(path: Path) -> None:
+    """Those that a file there needs, each for its owner only."""
     for folder in reversed(path.parents):
         if not folder.exists():
             folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def create_private(path: Path) -> None:
+    create_folders(path)
     # Only a new file is opened here: closing any descriptor drops SQLite's locks on an open one.
     with suppress(FileExistsError):
         os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600))

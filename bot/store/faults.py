@@ -15,7 +15,9 @@ class Unwritable(StorageProblem):
 
 
 class Locked(Unwritable):
-    pass
+    def __init__(self, path: Path) -> None:
+        text = _("{file} is locked by another program: close that program or wait, then try again.")
+        super().__init__(text.format(file=path.name))
 
 
 class Damaged(StorageProblem):
@@ -33,10 +35,10 @@ def explained(path: Path) -> Iterator[None]:
         kind: type[StorageProblem] = Unwritable
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("Could not decode"):
             raise Damaged(path) from None  # the error may quote the file
+        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise Locked(path) from error
         if code == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
             text = _("There is no disk space left for {file}: free some, then try again.")
-        elif code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            kind, text = Locked, _("{file} is locked by another program: close that program or wait, then try again.")
         elif code == sqlite3.SQLITE_IOERR:
             text = _("The disk failed to read or write {file}: check that it is sound and not full.")
         elif code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY) or isinstance(error, OSError):
