@@ -1,0 +1,1 @@
+"""Times and checks jiehua beside its peers: python -m benchmarks --corpora FOLDER [names...]."""

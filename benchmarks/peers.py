@@ -1,0 +1,50 @@
+"""The programs that we compare with. Each is built once a run, from text that is already cut into words."""
+
+import shutil
+import subprocess
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import ORDER, Bench, UnavailableError, sentences, timed, token_file
+
+
+def package(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ImportError as error:
+        raise UnavailableError(f"{name} is not installed") from error
+
+
+def _run(program: str, *arguments: str | Path) -> None:
+    if (found := shutil.which(program)) is None:
+        raise UnavailableError(f"KenLM's {program} is not on PATH")
+    if (done := subprocess.run([found, *arguments], capture_output=True, text=True, check=False)).returncode:
+        raise UnavailableError(f"{program} failed: {' '.join(done.stderr.split()[-30:])}")
+
+
+@cache
+def kenlm_build(bench: Bench) -> tuple[Path, float]:
+    """KenLM's probing model of the training text, and the seconds that lmplz and build_binary took."""
+    tokens, arpa, binary = token_file(bench, bench.train), bench.scratch / "kenlm.arpa", bench.scratch / "kenlm.bin"
+
+    def build() -> None:
+        _run("lmplz", "-o", str(ORDER), "-S", "1G", "-T", bench.scratch, "--text", tokens, "--arpa", arpa)
+        _run("build_binary", arpa, binary)
+
+    return binary, timed(build)[1]
+
+
+def kenlm_model(path: Path) -> Any:
+    kenlm = package("kenlm")
+    config = kenlm.Config()
+    config.show_progress, config.arpa_complain = False, kenlm.ARPALoadComplain.NONE
+    return kenlm.Model(str(path), config)
+
+
+@cache
+def markovify_build(bench: Bench) -> tuple[Any, float]:
+    """markovify's model of the training text with its default two words of context, and the seconds it took."""
+    markovify, train = package("markovify"), sentences(bench, bench.train)
+    return timed(lambda: markovify.Text(None, parsed_sentences=train))
