@@ -39,6 +39,11 @@ class Audiences:
         guild = self._bot.get_guild(guild_id)
         return guild if guild and not guild.unavailable and guild.me else None
 
+    def require(self, guild_id: int) -> discord.Guild:
+        if guild := self.available(guild_id):
+            return guild
+        raise Problem(_("Discord has not told me about this server yet: try again in a moment."))
+
     def _judge(self, guild_id: int, role: int | None, channel: Channel) -> str | None:
         guild = self.available(guild_id)
         return permissions.objection(guild, channel.id, role) if guild else channel.suspended
@@ -72,13 +77,12 @@ class Audiences:
 
     async def reach(self, guild_id: int, channel_id: int, member: discord.Member | discord.User) -> Reach:
         """How far an answer to this member in this channel or thread may go."""
+        self.require(guild_id)  # channels are not judged in an outage
         standing = await self.current(guild_id)
-        guild = self.available(guild_id)
-        if guild is None and standing.with_text():
-            raise Problem(_("Discord has not told me about this server yet: try again in a moment."))
+        guild = self.require(guild_id)
         if standing.audience_role is None:
             return Reach.PUBLIC
-        if guild is None or not isinstance(member, discord.Member):
+        if not isinstance(member, discord.Member):
             return Reach.NOBODY
         if member.id != guild.owner_id and not any(_is_inside(role, standing) for role in member.roles):
             return Reach.NOBODY

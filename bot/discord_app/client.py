@@ -27,6 +27,7 @@ FEATURES = [
     "privacy",
     "continuing",
     "questions",
+    "trending",
     "helping",
     "removing",
     "chiming",

@@ -33,9 +33,7 @@ def require_listening(interaction: Interaction) -> None:
 
 
 def live_guild(interaction: Interaction) -> discord.Guild:
-    if guild := interaction.client.audiences.available(replies.guild_of(interaction).id):
-        return guild
-    raise Problem(_("Discord has not told me about this server yet: try again in a moment."))
+    return interaction.client.audiences.require(replies.guild_of(interaction).id)
 
 
 def obstacle(guild: discord.Guild, channel_id: int, role: int | None) -> str | None:

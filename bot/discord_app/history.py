@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 PAGE_SIZE = 100
 PAGES_A_TURN = 20
+FAILURES_AN_ATTEMPT = 10  # Discord bans an address that keeps being refused
 SERVERS_AT_ONCE = 4  # for reading that nobody waits for; Discord allows 50 requests a second in all
 RETRY_SECONDS = (0.5, 2.0, 4.0)  # after these, upkeep tries again every minute
 
@@ -152,6 +153,8 @@ class _Job:
             if await self._attempt(home, self._plan(home)):
                 self._unplanned.discard(home)
         for _page in range(PAGES_A_TURN):
+            if len(self.failed) >= FAILURES_AN_ATTEMPT:
+                return False
             request = await self._whole(history.next_request(self._server, self.failed))
             if request is None:
                 return False

@@ -11,7 +11,7 @@ from discord.ext import commands, tasks
 from bot.discord_app import replies
 from bot.discord_app.client import Bot
 from bot.messages import now
-from bot.service import forgetting, upkeep
+from bot.service import upkeep
 
 ROUNDS_AN_HOUR = 60
 ARRIVALS_AT_ONCE = 4
@@ -86,6 +86,8 @@ class Upkeep(commands.Cog):
         if self.bot.service.server(guild.id).exists():
             self._owed.add(guild.id)
             await self._catch_up(guild.id)
+        else:
+            await self.bot.audiences.refresh(guild.id)  # its file may have been deleted since it was last here
 
     @commands.Cog.listener()
     async def on_guild_unavailable(self, guild: discord.Guild) -> None:
@@ -118,7 +120,7 @@ class Upkeep(commands.Cog):
                 await upkeep.note_membership(server, removed_at=None)
             if self._heard_everything(guild_id):
                 await upkeep.count_as_read(server, partial(self._heard_everything, guild_id))
-            await forgetting.expire(server, now())
+            await upkeep.tend(server, now())
 
     @tasks.loop(minutes=1)
     async def each_minute(self) -> None:
@@ -128,6 +130,8 @@ class Upkeep(commands.Cog):
         """Each round opens a sixtieth of the files."""
         with _logged("tidying up"):
             await self.bot.service.tidy()
+            if number % ROUNDS_AN_HOUR == 0 and (background := self.bot.service.background.store).exists():
+                await upkeep.tend(background, now())
         for guild_id in self._present:
             server = self.bot.service.server(guild_id)
             if server.has_lost_events:

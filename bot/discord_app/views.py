@@ -52,6 +52,7 @@ class Confirmation(View):
     async def agree(self, interaction: Interaction, button: discord.ui.Button["Confirmation"]) -> None:
         self.stop()
         await interaction.response.edit_message(content=_("Working on it…"), view=None)
+        interaction.extras["placeholder"] = "private"  # so that an error replaces it too
         await replies.send(interaction, await self._action(interaction))
 
     @discord.ui.button()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from bot.service import forgetting
 from bot.service.server import Server
-from bot.store import history, rules
+from bot.store import history, recounting, rules
 from bot.store.database import Database
 from bot.store.messages import Change, Selection
 from bot.store.rules import Channel
@@ -60,7 +60,7 @@ async def _apply(change: Change, judge: Judge) -> tuple[Standing, list[int]]:
         channel = before.channels[id]
         await rules.set_channel(database, channel._replace(suspended=verdict))
         if verdict:
-            await change.remove(Selection.channel(id))
+            await recounting.remove(change, Selection.channel(id))
             await history.drop(database, id)
             if channel.stopped:
                 await rules.drop_channel(database, id)
@@ -100,7 +100,7 @@ async def forget_stopped(server: Server, id: int) -> int:
             return 0  # enabled again while the question was showing
         await rules.drop_channel(change.database, id)
         await history.drop(change.database, id)
-        removed = await change.remove(Selection.channel(id))
+        removed = await recounting.remove(change, Selection.channel(id))
         await forgetting.hasten_scrub(change)
     await forgetting.scrub_if_due(server, 0)
     return removed

@@ -14,7 +14,8 @@ async def apply_events(change: Change, events: Sequence[Message | Deletion]) -> 
         await change.bury([(key, FOREVER) for key in deleted])
         await change.remove(Selection.keys(deleted))
     messages = [event for event in events if isinstance(event, Message)]
-    messages = await _with_parents(change, messages)
+    if any(message.edited for message in messages):
+        messages = await _placed(change, messages)
     admitted = await rules.admitted(change.database, messages, imported=False)
     relevant = [message for message in messages if message.edited or message.key in admitted]
     if not relevant:
@@ -22,8 +23,16 @@ async def apply_events(change: Change, events: Sequence[Message | Deletion]) -> 
     return await change.add(await asyncio.to_thread(analyse, relevant, change.info.unit), admitted)
 
 
-async def _with_parents(change: Change, messages: list[Message]) -> list[Message]:
-    """An update in an archived thread does not name the thread's channel, which a stored message must keep."""
-    unsure = [message.key for message in messages if message.edited and message.parent is None]
-    parents = await history.parents(change.database, unsure) if unsure else {}
-    return [one._replace(parent=parents[one.key]) if one.key in parents else one for one in messages]
+async def _placed(change: Change, messages: list[Message]) -> list[Message]:
+    """Edits come from every channel, since they may concern a stored message."""
+    # An update in an archived thread does not name the thread's channel, which a stored message must keep.
+    parents = await history.parents(change.database, [message.key for message in messages if message.edited])
+    enabled = await rules.channels(change.database)
+    placed = []
+    for message in messages:
+        parent = message.parent or parents.get(message.key)
+        if (parent or message.channel) in enabled:
+            placed.append(message._replace(parent=parent))
+        elif message.edited > 1:  # an import brought it: its old text goes, and the new is not ours to read
+            placed.append(message._replace(text=""))
+    return placed

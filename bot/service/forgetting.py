@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bot.messages import DAY, FOREVER
 from bot.service.server import Server
-from bot.store import messages, rules
+from bot.store import messages, recounting, rules
 from bot.store.messages import Change, Selection
 
 
@@ -63,7 +63,7 @@ async def erase(server: Server, erasure: Erasure) -> int:
         if barrier := erasure.barrier:
             await rules.bar(change.database, barrier.scope, barrier.id, -FOREVER, barrier.stop)
         await change.bury([(key, FOREVER) for key in erasure.unseen_keys])
-        removed = await change.remove(erasure.selection, for_good=erasure.for_good)
+        removed = await recounting.remove(change, erasure.selection, for_good=erasure.for_good)
         await hasten_scrub(change)
     await scrub_if_due(server, 0)
     return removed

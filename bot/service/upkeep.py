@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from bot.messages import DAY
-from bot.service import forgetting
+from bot.service import forgetting, importing
 from bot.service.server import Server
 from bot.store import history, rules
 
@@ -34,6 +34,11 @@ async def tend_absent(server: Server, time: int, is_absent: Callable[[], bool]) 
             await server.delete()
             log.info("Deleted the data of server %s", server.id)
             return
+    await tend(server, time)
+
+
+async def tend(server: Server, time: int) -> None:
+    await importing.undo_abandoned(server)
     await forgetting.expire(server, time)
 
 

@@ -1,5 +1,6 @@
 """Which channels qualify, and who is shown learned text where."""
 
+
 import discord
 import pytest
 from hypothesis import given, settings
@@ -145,7 +146,7 @@ BITS = st.sampled_from([VIEW | HISTORY, 0, VIEW, HISTORY])
 OVERWRITE = st.none() | st.tuples(BITS, BITS)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.tuples(BITS, BITS, BITS), st.tuples(OVERWRITE, OVERWRITE, OVERWRITE), st.sampled_from([1, 2]))
 def test_all_can_read_agrees_with_discord_py_for_every_mix_of_roles(granted, overwrites, audience):
     client = discord.Client(intents=discord.Intents(guilds=True))

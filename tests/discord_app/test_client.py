@@ -1,12 +1,15 @@
 """Syncing commands, Discord's limits, and the error handler."""
 
+import asyncio
 import logging
 
 import discord
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.discord_app import replies, syncing
+from tests.fake_discord import until
 
 
 def syncs(world):
@@ -61,3 +64,13 @@ def test_fit_keeps_the_start_of_a_text_within_the_limit(text, limit):
     assert len(fitted.encode("utf-16-le")) <= 2 * limit
     assert text.startswith(fitted.removesuffix("…"))
     assert fitted == text or len(text.encode("utf-16-le")) > 2 * limit
+
+
+@pytest.mark.parametrize("command", ["admin status", "privacy optout", "setup"])
+async def test_a_command_is_acknowledged_while_the_server_is_busy(world, command):
+    await world.learn()
+    async with world.server.exclusive():
+        asked = len(world.env.http_requests)
+        reply = asyncio.create_task(world.admin.slash(world.general, command))
+        await until(lambda: any(one.path.endswith("/callback") for one in world.env.http_requests[asked:]))
+    assert (await reply).response.content

@@ -106,6 +106,14 @@ async def test_a_lasting_failure_is_shown_and_upkeep_finishes_and_says_so(world)
     assert "finished reading" in world.general.last_message.content
 
 
+async def test_refusals_end_an_attempt_early(world):
+    for _thread in range(3 * history.FAILURES_AN_ATTEMPT):
+        world.thread(world.general)
+    world.env.inject_error("GET", "/channels/*/messages", status=403, times=None)
+    assert "interrupted" in (await world.learn()).response.content
+    assert pages_fetched(world) == history.FAILURES_AN_ATTEMPT
+
+
 async def test_a_restart_resumes_and_then_rechecks_what_was_read_before(world):
     messages = world.seed(world.general, *lines(350))
     fail_after(world, 2)
@@ -170,7 +178,7 @@ async def test_upkeep_never_skips_a_gap_that_is_still_unread(world):
     await world.upkeep_hour()
     assert "missed" not in await world.texts()
     world.env.backend.faults.clear()
-    await world.env.advance_time(61)
+    await world.upkeep_hour()
     assert "missed" in await world.texts()
 
 

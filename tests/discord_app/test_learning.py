@@ -5,6 +5,9 @@ from dataclasses import replace
 import discord
 import pytest
 
+from bot.messages import Message
+from bot.service import learning
+
 
 async def test_nothing_is_learned_or_stored_before_an_admin_asks(world):
     await world.alice.send(world.general, "今天吃火锅")
@@ -47,6 +50,15 @@ async def test_an_edit_and_a_delete_apply_after_a_restart(world):
     await world.alice.edit(message, "今天吃烧烤")
     assert await world.texts() == ["今天吃烧烤"]
     await world.alice.delete(message)
+    assert await world.texts() == []
+
+
+async def test_an_edit_outside_the_learned_channels_only_removes_an_imported_copy(world):
+    mods = world.private_channel("mods")
+    (message,) = world.seed(mods, "导入过的话")
+    await learning.learn(world.server, [Message(message.id, "导入过的话", channel=mods.id)], learning.TYPED)
+    assert await world.texts() == ["导入过的话"]
+    world.env.backend.edit_message(mods.id, message.id, {"content": "暗号是蓝莓"})
     assert await world.texts() == []
 
 

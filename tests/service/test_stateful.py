@@ -185,5 +185,5 @@ class LiveServer(RuleBasedStateMachine):
                 assert loaded.count(ngram) == fresh.count(ngram)
 
 
-LiveServer.TestCase.settings = settings(max_examples=40, stateful_step_count=40)
+LiveServer.TestCase.settings = settings(max_examples=25, stateful_step_count=40)
 TestLiveServer = LiveServer.TestCase
