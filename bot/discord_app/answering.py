@@ -1,9 +1,11 @@
 """What every command that shows learned text does before and after its answer."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import discord
+from discord.app_commands import Choice, locale_str
 
 from bot.discord_app import audience, cooldowns, replies
 from bot.discord_app.cooldowns import Allowance
@@ -12,6 +14,11 @@ from bot.i18n import _
 from bot.render.styles import DISCORD
 
 _SPOILER = re.compile(r"\|\|.+\|\|", re.DOTALL)
+
+
+def choices(names: Mapping[Any, str]) -> list[Choice[str]]:
+    """For an option. The names are translated, and their keys are what the command gets."""
+    return [Choice(name=locale_str(name), value=value) for value, name in names.items()]
 
 
 def may_be_public(interaction: Interaction, allowance: Allowance) -> bool:
@@ -38,14 +45,13 @@ def how_to_teach(guild: int, *, listens: bool) -> str:
 async def send(
     interaction: Interaction,
     text: str,
-    messages: int,
     *,
+    is_untaught: bool,
     view: discord.ui.View | None = None,
     files: Sequence[discord.File] = (),
 ) -> None:
-    """`messages` is how many the server has taught."""
     notes = []
-    if not messages:
+    if is_untaught:
         listens = interaction.client.service.settings.listen
         notes.append(how_to_teach(replies.guild_of(interaction).id, listens=listens))
     if interaction.extras.get("cooling_down"):

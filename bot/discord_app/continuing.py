@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, cast
 
 import discord
 from discord import app_commands
-from discord.app_commands import Choice, locale_str
+from discord.app_commands import Choice
 
 from bot.discord_app import answering, audience, replies, shown
 from bot.discord_app.audience import Reach
@@ -98,7 +98,7 @@ async def _answer(
     view.add_item(Button("another", request))
     view.add_item(Button("more", request, disabled=not _is_shown_whole(answer.text)))
     view.stop()  # or discord.py would keep it for good; clicks find the buttons by their ids
-    await answering.send(interaction, render.continuation(answer, DISCORD), answer.messages, view=view)
+    await answering.send(interaction, render.continuation(answer, DISCORD), is_untaught=not answer.messages, view=view)
 
 
 @app_commands.command(name="continue", description=N_("Continue a text as people here would"))
@@ -109,8 +109,8 @@ async def _answer(
     private=N_("Show the answer only to you"),
 )
 @app_commands.choices(
-    length=[Choice(name=locale_str(name), value=value) for value, name in _LENGTHS.items()],
-    wildness=[Choice(name=locale_str(name), value=value) for value, name in _WILDNESSES.items()],
+    length=answering.choices(_LENGTHS),
+    wildness=answering.choices(_WILDNESSES),
 )
 async def continue_text(
     interaction: Interaction, text: str, length: Length = "medium", wildness: Wildness = "normal", private: bool = False

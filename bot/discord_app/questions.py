@@ -1,8 +1,9 @@
 """/next, /compare, /prob and /stats, and the menu entry that scores a message."""
 
+from typing import Any
+
 import discord
 from discord import app_commands
-from discord.app_commands import Choice, locale_str
 
 from bot.cleaning import clean
 from bot.discord_app import answering, replies
@@ -30,7 +31,7 @@ _METHODS: dict[Method, str] = {
 async def next_words(interaction: Interaction, text: str) -> None:
     await answering.begin(interaction, answers.checked(text))
     answer = await answers.suggest(replies.server_of(interaction), text)
-    await answering.send(interaction, render.suggestions(answer, DISCORD), answer.messages)
+    await answering.send(interaction, render.suggestions(answer, DISCORD), is_untaught=not answer.messages)
 
 
 @app_commands.command(description=N_("Tell which phrase is more common here"))
@@ -39,18 +40,18 @@ async def compare(interaction: Interaction, text: str) -> None:
     answers.candidates(text)
     await answering.begin(interaction, text)
     answer = await answers.compare(replies.server_of(interaction), text)
-    await answering.send(interaction, render.comparison(answer, DISCORD), answer.messages)
+    await answering.send(interaction, render.comparison(answer, DISCORD), is_untaught=not answer.messages)
 
 
 async def _score(interaction: Interaction, text: str, method: Method = "smoothed", *, private: bool = False) -> None:
     await answering.begin(interaction, answers.checked(text), private=private)
     answer = await answers.probability(replies.server_of(interaction), text, method)
-    await answering.send(interaction, render_probability(answer, DISCORD), answer.messages)
+    await answering.send(interaction, render_probability(answer, DISCORD), is_untaught=not answer.messages)
 
 
 @app_commands.command(description=N_("Tell how usual a text is here, word by word"))
 @app_commands.describe(text=N_("The text to score"), method=N_("The model to use; all but the first are unsmoothed"))
-@app_commands.choices(method=[Choice(name=locale_str(name), value=value) for value, name in _METHODS.items()])
+@app_commands.choices(method=answering.choices(_METHODS))
 async def prob(interaction: Interaction, text: str, method: Method = "smoothed") -> None:
     await _score(interaction, text, method)
 
@@ -68,9 +69,11 @@ async def score_message(interaction: Interaction, message: discord.Message) -> N
 async def stats(interaction: Interaction) -> None:
     await answering.begin(interaction)
     answer = await answers.statistics(replies.server_of(interaction))
-    await answering.send(interaction, render.statistics(answer, DISCORD), answer.messages)
+    await answering.send(interaction, render.statistics(answer, DISCORD), is_untaught=not answer.messages)
 
 
 async def setup(bot: Bot) -> None:
-    for command in (next_words, compare, prob, score_message, stats):
+    commands: list[app_commands.Command[Any, ..., None]] = [next_words, compare, prob, stats]
+    for command in commands:
         bot.tree.add_command(command)
+    bot.tree.add_command(score_message)

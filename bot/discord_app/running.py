@@ -74,6 +74,16 @@ def _log_stray_failure(_loop: asyncio.AbstractEventLoop, context: dict[str, Any]
         replies.log_failure("a background task", error)
 
 
+async def log_in(bot: Bot) -> None:
+    """The application's flags tell of a missing intent long before the gateway would."""
+    settings = bot.service.settings
+    with _explained():
+        await bot.login(settings.token)
+    flags = bot.application_flags
+    if settings.listen and not (flags.gateway_message_content or flags.gateway_message_content_limited):
+        raise _missing_intent()
+
+
 async def run(service: Service, show: Callable[[str], None]) -> None:
     """Returns after SIGINT or SIGTERM, once all that was heard is on disk."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # nothing is heard yet, and Ctrl-C should not wait for the compiler
@@ -81,11 +91,7 @@ async def run(service: Service, show: Callable[[str], None]) -> None:
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
     try:
         async with Bot(service) as bot:
-            with _explained():
-                await bot.login(service.settings.token)
-            flags = bot.application_flags
-            if service.settings.listen and not (flags.gateway_message_content or flags.gateway_message_content_limited):
-                raise _missing_intent()
+            await log_in(bot)
             link = discord.utils.oauth_url(bot.application_id or 0, permissions=PERMISSIONS)
             show(_("Invite the bot to a server: {link}").format(link=link))
             show(_("Warming up, which takes a minute or so the first time…"))
@@ -96,10 +102,14 @@ async def run(service: Service, show: Callable[[str], None]) -> None:
         await _cancel_other_tasks()  # such as an import, which undoes itself while the files can still be opened
 
 
+def _on_stop_signals(handler: Callable[..., object] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)  # not the loop's add_signal_handler, which Windows lacks
+
+
 async def _serve(bot: Bot, show: Callable[[str], None]) -> None:
     loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):  # not add_signal_handler, which Windows lacks
-        signal.signal(number, lambda *_details: loop.call_soon_threadsafe(stopping.set))
+    _on_stop_signals(lambda *_details: loop.call_soon_threadsafe(stopping.set))
 
     @bot.listen()
     async def on_ready() -> None:
@@ -111,6 +121,7 @@ async def _serve(bot: Bot, show: Callable[[str], None]) -> None:
 
     connection, signalled = asyncio.create_task(bot.connect()), asyncio.create_task(stopping.wait())
     await asyncio.wait([connection, signalled], return_when=asyncio.FIRST_COMPLETED)
+    _on_stop_signals(signal.SIG_IGN)  # a second Ctrl-C must not cut the last write short
     if connection.done():
         with _explained():
             connection.result()
