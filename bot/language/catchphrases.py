@@ -27,7 +27,8 @@ _WORDS_A_CHARACTER = 0.65  # in Chinese
 _COHESION = 10  # ordinary neighbours meet about this many times as often as chance would have it
 # A plain phrase is an everyday word, or such words with a grammar word: more often a topic than a saying.
 _EVERYDAY_WORD, _GRAMMAR_WORD = 1e-6, 1e-3  # the least frequency of each
-_PLAIN_WEIGHT, _FEWEST_PLAIN_USES = 0.5, 5
+_PLAIN_WEIGHT = 0.5
+_CHANCE_USES = 5  # among so many pairs of everyday words, some reach any lower count by chance
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> Catchphras
     for words in _distinct(knowledge, repeats):
         holders = index.holders(words)
         holders = holders[wanted[holders]]
-        if uses := _shared_uses(index.messages["author"][holders], words):
+        if uses := _shared_uses(index.messages["author"][holders], len(words)):
             usage = index.usage(holders)
             found.append((uses, Catchphrase(detokenize(knowledge.spell(words)), usage.messages, usage.speakers)))
         if len(found) == SHOWN:
@@ -74,11 +75,11 @@ def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> Catchphras
     return Catchphrases([phrase for _uses, phrase in found], days, len(numbers), undated)
 
 
-def _shared_uses(authors: Ints, words: list[str]) -> int:
-    """The fair count of these authors' messages, or 0 if the phrase is, or may be, one person's."""
+def _shared_uses(authors: Ints, words: int) -> int:
+    """The fair count of these authors' messages, or 0 if a phrase of that many words is, or may be, one person's."""
     each = np.unique(authors[authors != NOBODY], return_counts=True)[1]
     most = each.max(initial=0)
-    if len(words) >= WHOLE_MESSAGE and len(each) < 2:
+    if words >= WHOLE_MESSAGE and len(each) < 2:
         return 0
     if most > _ONE_VOICE * len(authors) and len(each) + np.count_nonzero(authors == NOBODY) < _CROWD:
         return 0
@@ -95,9 +96,11 @@ def _distinct(knowledge: Knowledge, repeats: Repeats) -> Iterator[list[str]]:
         touched = taken[span]
         if texts & cores or touched.all(axis=1).any() or touched.any(axis=1).mean() > _OVERLAP:
             continue
-        taken[span] = True  # by a blocked phrase too, so that no piece of it takes its place
-        messages = np.unique(sample.message_of[span[:, 0]])
-        if knowledge.blocklist.allows(words) and _shared_uses(sample.authors[messages], words):
+        setting = repeats.setting(span)
+        taken[span] = taken[setting] = True  # by a blocked phrase too, so that no piece of it takes its place
+        size = max(len(words), np.count_nonzero(knowledge.server.index.word_starts[sample.origins[setting[:1]]]))
+        authors = sample.authors[np.unique(sample.message_of[span[:, 0]])]
+        if knowledge.blocklist.allows(words) and _shared_uses(authors, int(size)):
             yield words
 
 
@@ -129,9 +132,10 @@ def _candidates(knowledge: Knowledge, repeats: Repeats) -> Iterator[_Candidate]:
         if not words or not _can_stand(words, alone, float(closes.mean())):
             continue
         listed = 2 * lexicon().frequency(words)  # the lexicon shares its frequencies between two languages
-        frequencies = np.maximum(listed, occurrences(model, words) / model.token_count)
-        is_plain = frequencies.min() >= _EVERYDAY_WORD and (len(words) == 1 or frequencies.max() >= _GRAMMAR_WORD)
-        if is_plain and runs.uses[run] < _FEWEST_PLAIN_USES:
+        frequencies = np.maximum(listed, (occurrences(model, words) - 1.0) / model.token_count)
+        is_everyday = frequencies.min() >= _EVERYDAY_WORD
+        is_plain = is_everyday and (len(words) == 1 or frequencies.max() >= _GRAMMAR_WORD)
+        if is_everyday and runs.uses[run] < _CHANCE_USES and (is_plain or not alone):
             continue
         # The background lacks many ordinary phrases, so their words' frequencies predict a count too.
         size = repeats.spaced_units if is_spaced(words[0]) else repeats.unspaced_units * _WORDS_A_CHARACTER

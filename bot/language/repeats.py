@@ -10,13 +10,13 @@ import numpy as np
 from bot.language.index import NOBODY, Flags, PhraseIndex, is_filler
 from lm.compiled import Floats, Ids, Ints, kernel
 from lm.text import is_spaced
-from lm.vocabulary import FIRST_WORD
+from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 LONGEST = 12  # units
 FEWEST_USES = 3
-_SAMPLE_UNITS = 600_000
+_SAMPLE_UNITS, _BACKGROUND_UNITS = 600_000, 1_000_000
 _FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
-_UNSEEN = 0.1  # uses added to each run in the background, so that none is impossible there
+_UNSEEN = 0.1  # the background's count for a run that it holds once or never: one use may be chance
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -30,11 +30,11 @@ class Sample:
     authors: Ints  # for each message
 
     @classmethod
-    def of(cls, index: PhraseIndex, numbers: Ints) -> "Sample":
+    def of(cls, index: PhraseIndex, numbers: Ints, size: int) -> "Sample":
         """The same messages always give the same sample, spread evenly but with no period."""
         all_units = int(np.diff(index.starts)[numbers].sum())
-        if all_units > _SAMPLE_UNITS:
-            picks = np.arange(max(len(numbers) * _SAMPLE_UNITS // all_units, 1))
+        if all_units > size:
+            picks = np.arange(max(len(numbers) * size // all_units, 1))
             numbers = numbers[((picks + picks * _GOLDEN % 1) * (len(numbers) / len(picks))).astype(np.int64)]
         numbers = numbers[index.messages["author"][numbers].argsort(kind="stable")]
         starts = index.starts[numbers]
@@ -109,14 +109,15 @@ def _keep(positions: Ints, ids: Ints, wanted: Flags) -> tuple[Ints, Ints]:
 
 class Repeats:
     def __init__(self, index: PhraseIndex, numbers: Ints, background: PhraseIndex) -> None:
-        self.sample = Sample.of(index, numbers)
-        self._other = Sample.of(background, np.flatnonzero(background.messages["words"] > 0))
+        self.sample = Sample.of(index, numbers, _SAMPLE_UNITS)
+        self._other = Sample.of(background, np.flatnonzero(background.messages["words"] > 0), _BACKGROUND_UNITS)
         occurrences = np.bincount(self.sample.units, minlength=FIRST_WORD)
         common = np.flatnonzero(occurrences[FIRST_WORD:] >= FEWEST_USES) + FIRST_WORD
         names = index.vocabulary.decode(common.astype(np.uint32))
         self.is_break: Flags = np.arange(len(occurrences)) < FIRST_WORD  # by unit: a marker or punctuation
         self.is_break[common] = list(map(is_filler, names))
         self._is_text: Flags = (occurrences >= FEWEST_USES) & ~self.is_break
+        self._unbroken = np.flatnonzero(~self.is_break[self.sample.units])
         self._is_spaced: Flags = np.zeros(len(occurrences), np.bool_)
         self._is_spaced[common] = list(map(is_spaced, names))
 
@@ -135,28 +136,46 @@ class Repeats:
         by_units = [here[script].sum() / max(there[script].sum(), len(self._other.authors), 1) for script in scripts]
         return np.maximum(by_units, by_messages)
 
+    def setting(self, span: Ints) -> Ints:
+        """A run's positions, a row for each usual use, widened to the text that nearly always comes with it.
+
+        Unlike a run, this passes over punctuation, so it joins the clauses of a sentence that is pasted whole.
+        """
+        offsets = np.arange(-LONGEST, span.shape[1] + LONGEST)
+        places = self._unbroken.searchsorted(span[:, :1]) + offsets
+        around = self._unbroken.take(places, mode="clip")
+        inside = (self.sample.message_of[around] == self.sample.message_of[span[:, :1]]) & (places >= 0)
+        units = np.where(inside & (places < len(self._unbroken)), self.sample.units[around], UNKNOWN)
+        usual = (units == np.median(units, axis=0)) & (units != UNKNOWN)  # a majority is also the median
+        loose = np.flatnonzero(usual.mean(axis=0) < _FRAGMENT)
+        begin, end = loose[loose < LONGEST].max(initial=-1) + 1, loose[loose > LONGEST].min(initial=len(offsets))
+        return np.asarray(around[usual[:, begin:end].all(axis=1), begin:end])
+
     def runs(self) -> list[Runs]:
         here = _keep(np.arange(len(self.sample.units)), self.sample.units.astype(np.int64), self._is_text)
         there = _keep(np.arange(len(self._other_units)), self._other_units.copy(), self._is_text)
         size, scale = len(self._is_text), self._scales[self._is_spaced.astype(np.int64)]
         found: list[Runs] = []
-        left = right = np.zeros(0, np.int64)
+        left = middle = right = np.zeros(0, np.int64)
         for length in range(1, LONGEST + 2):
             uses = fair_uses(*_tally(here[1], here[0], self.sample.message_of, self.sample.authors, size))
             seen = _tally(there[1], there[0], self._other.message_of, self._other.authors, size)[0]
             recurs = uses >= FEWEST_USES
-            expected = (seen + _UNSEEN) * scale
+            expected = np.maximum(seen - 1, _UNSEEN) * scale
             if found:
                 shorter = found[-1]
                 for half in (left, right):
                     shorter.whole[half[recurs & (uses >= _FRAGMENT * shorter.uses[half])]] = False
-                if length > 2:  # 哈哈哈哈 is no more telling than 哈哈
-                    expected = np.where(left == right, shorter.expected[left], expected)
+                if length > 2:  # a run is at least as usual as its overlapping halves make it
+                    chained = shorter.expected[left] * shorter.expected[right] / found[-2].expected[middle]
+                    expected = np.maximum(expected, chained)
+                    expected[left == right] = shorter.expected[left[left == right]]  # 哈哈哈哈 is as usual as 哈哈
             here, there = _keep(*here, recurs), _keep(*there, recurs)
             found.append(Runs(length, *here, uses, expected, recurs))
             slots, halves = np.zeros(2 << len(here[0]).bit_length(), np.uint32), np.empty_like(here[0])
             positions, ids, size = _join(*here, slots, halves, 0, True)
             here, there = (positions, ids), _join(*there, slots, halves, size, False)[:2]
-            left, right = halves[:size] >> 32, halves[:size] & 0xFFFFFFFF
+            left = halves[:size] >> 32
+            middle, right = right[left] if length > 1 else middle, halves[:size] & 0xFFFFFFFF
             scale = scale[left]
         return found[:LONGEST]

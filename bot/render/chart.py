@@ -114,7 +114,7 @@ class _Chart:
             self._type.write(self._pen, x + 68, y, _("No messages"), _SOFT_INK)
 
     def _plot(self, number: int, series: "Series") -> None:
-        """Only well-filled neighbours get a full line. A thin bucket that is off the scale is an arrow above it."""
+        """Thin buckets join only each other, faintly. One that is off the scale is an arrow above it."""
         colour, radius = SERIES[number][0], min(_MARKER, 0.42 * self._slot)
         points = {
             at: (self._x(at), self._y(value))
@@ -122,8 +122,8 @@ class _Chart:
             if value is not None and self._y(value) > self._top - 1
         }
         for before, after in pairwise(points):
-            if after == before + 1:
-                thin = self._answer.buckets[before].thin or self._answer.buckets[after].thin
+            thin = self._answer.buckets[before].thin
+            if after == before + 1 and thin == self._answer.buckets[after].thin:
                 self._pen.line([points[before], points[after]], colour, 2 if thin else _LINE)
         for at, bucket in enumerate(self._answer.buckets):
             if at in points:

@@ -1,7 +1,8 @@
 """Text on a picture, in fonts that come as packages, so that none need be on the machine."""
 
+from bisect import bisect_right
 from importlib.resources import files
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import regex
 from PIL import ImageDraw, ImageFont
@@ -20,6 +21,8 @@ _OTHER_SCRIPT = regex.compile(
     "|".join(rf"(?P<NotoSans{script}>\p{{{script}}})" for script in _SCRIPTS)
     + r"|(?P<NotoSans>[\u0100-\u052f\u1e00-\u1fff])"
 ).match
+# A space between words written right to left stays in their font, so that they keep their order.
+_CHARACTERS = regex.compile(r"[\p{Arabic}\p{Hebrew}] (?=[\p{Arabic}\p{Hebrew}])|\X").findall
 
 
 class Lettering:
@@ -39,8 +42,7 @@ class Lettering:
         return self._others[name]
 
     def _runs(self, text: str) -> list[tuple[str, ImageFont.FreeTypeFont]]:
-        """A space stays with what it follows, so that words written right to left keep their order."""
-        return [("".join(run), font) for font, run in groupby(regex.findall(r"\X *", text), self._font)]
+        return [("".join(run), font) for font, run in groupby(_CHARACTERS(text), self._font)]
 
     def width(self, text: str) -> float:
         return sum(font.getlength(run) for run, font in self._runs(text))
@@ -49,12 +51,8 @@ class Lettering:
         """With an ellipsis in place of what does not fit."""
         if len(text) <= _MOST_CHARACTERS and self.width(text) <= room:
             return text
-        kept, room = "", room - self.width("…")
-        for character in regex.findall(r"\X", text[:_MOST_CHARACTERS]):
-            if (room := room - self.width(character)) < 0:
-                break
-            kept += character
-        return kept + "…"
+        cuts = [kept + "…" for kept in accumulate(_CHARACTERS(text[:_MOST_CHARACTERS]), initial="")]
+        return cuts[bisect_right(cuts, room, lo=1, key=self.width) - 1]
 
     def write(self, pen: ImageDraw.ImageDraw, x: float, y: float, text: str, colour: str, align: float = 0) -> None:
         """`y` is the middle of the line. `align` is 0 to begin at `x`, 0.5 to centre on it and 1 to end there."""
