@@ -38,12 +38,11 @@ def live_guild(interaction: Interaction) -> discord.Guild:
 
 def obstacle(guild: discord.Guild, channel_id: int, role: int | None) -> str | None:
     """Why the channel cannot be enabled for that audience."""
-    objection = permissions.objection(guild, channel_id, role)
     channel = guild.get_channel(channel_id)
-    if channel is None or objection not in (None, permissions.Objection.UNREADABLE):
-        return status.explain(objection or "", guild, channel_id)
-    missing = permissions.missing_permissions(channel, to_post=True)
-    return status.lacking(missing) if missing else None
+    if channel and permissions.objection(guild, channel_id, role) in (None, permissions.Objection.UNREADABLE):
+        missing = permissions.missing_permissions(channel, to_post=True)
+        return status.lacking(missing) if missing else None
+    return status.explain(guild, channel_id, role)
 
 
 async def cost_of_audience(interaction: Interaction, role: int | None) -> str | None:

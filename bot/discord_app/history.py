@@ -197,10 +197,11 @@ class _Job:
 
     async def report(self, *, is_watched: bool) -> None:
         """An interaction's reply can be edited for 15 minutes only, so a longer reading ends with a message."""
-        place = await self._whole(history.take_report(self._server))
-        if place is None or is_watched:
+        wanted = await self._whole(history.take_report(self._server))
+        if wanted is None or is_watched:
             return
-        with speaking(self._guild.preferred_locale.value), suppress(discord.Forbidden, discord.NotFound):
+        place, language = wanted
+        with speaking(language), suppress(discord.Forbidden, discord.NotFound):
             text = _("I have finished reading the history. `/admin status` shows what I learned.")
             await self._bot.get_partial_messageable(place).send(text)
 

@@ -4,6 +4,7 @@ import discord
 from discord.ext import commands
 
 from bot.discord_app.client import Bot
+from bot.discord_app.conversation import Conversation
 from bot.discord_app.conversion import is_own_words, stored_form
 from bot.messages import Deletion
 from bot.service import channels
@@ -16,18 +17,20 @@ def _public_parent(message: discord.Message) -> int | None:
 
 
 class Listening(commands.Cog):
-    """Message handlers never wait, so events are queued in the order they came."""
-
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
+        self._conversation = Conversation(bot)
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        if message.guild is None or not self.bot.service.settings.listen or not is_own_words(message):
+        if message.guild is None or not is_own_words(message):
             return
-        parent = _public_parent(message)
-        if self.bot.audiences.may_learn(message.guild.id, parent or message.channel.id):
-            self.bot.service.server(message.guild.id).post(stored_form(message, parent))
+        guild_id, parent = message.guild.id, _public_parent(message)
+        async with self._conversation.answering(message):
+            if self.bot.service.settings.listen and self.bot.audiences.may_learn(
+                guild_id, parent or message.channel.id
+            ):
+                self.bot.service.server(guild_id).post(stored_form(message, parent))
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:

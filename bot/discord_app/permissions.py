@@ -1,6 +1,5 @@
 """Who can read a channel, worked out from roles and overwrites. The bot has no list of members."""
 
-from collections.abc import Iterator
 from enum import StrEnum
 
 import discord
@@ -75,31 +74,42 @@ def _may_be_person(role: discord.Role) -> bool:
     return not (role.is_bot_managed() or role.permissions.administrator)
 
 
-def _member_overwrites(channel: GuildChannel) -> Iterator[discord.PermissionOverwrite]:
-    guild = channel.guild
-    for target, overwrite in channel.overwrites.items():
-        is_role = isinstance(target, discord.Role) or getattr(target, "type", None) is discord.Role
-        if not is_role and target.id not in (guild.me.id, guild.owner_id):
-            yield overwrite
+def _member_overwrites(channel: GuildChannel) -> dict[str, discord.PermissionOverwrite]:
+    """By mention."""
+    exempt = (channel.guild.me.id, channel.guild.owner_id)
+    return {
+        f"<@{target.id}>": overwrite
+        for target, overwrite in channel.overwrites.items()
+        if not (isinstance(target, discord.Role) or getattr(target, "type", None) is discord.Role)
+        and target.id not in exempt
+    }
+
+
+def shut_out(channel: GuildChannel, role: discord.Role) -> list[str]:
+    """Mentions of the members and roles whose overwrites keep some holders of that role from reading."""
+    members = _member_overwrites(channel)
+    roles = {
+        target.mention: overwrite
+        for target, overwrite in channel.overwrites.items()
+        if isinstance(target, discord.Role) and _may_be_person(target) and not target.is_default()
+    }
+    denied: set[str] = set()
+    for permission in _reading(channel):
+        # One role's allowance beats another's denial. An allowance for @everyone does not.
+        outranks_roles = not role.is_default() and getattr(channel.overwrites_for(role), permission)
+        overwrites = members if outranks_roles else members | roles
+        denied |= {mention for mention, overwrite in overwrites.items() if getattr(overwrite, permission) is False}
+    return sorted(denied)
+
+
+def is_open_to(channel: GuildChannel, role: discord.Role) -> bool:
+    """For a member with this role and no other."""
+    return all(_role_has(channel, role, permission) for permission in _reading(channel))
 
 
 def all_can_read(channel: GuildChannel, role: discord.Role) -> bool:
     """Whether everyone with the role can read the channel's history, whatever other roles they hold."""
-    if role.permissions.administrator:
-        return True
-    for_members = list(_member_overwrites(channel))
-    for_roles = [
-        overwrite
-        for target, overwrite in channel.overwrites.items()
-        if isinstance(target, discord.Role) and _may_be_person(target) and not target.is_default()
-    ]
-    for permission in _reading(channel):
-        # One role's allowance beats another's denial. An allowance for @everyone does not.
-        outranks_roles = not role.is_default() and getattr(channel.overwrites_for(role), permission)
-        denials = for_members if outranks_roles else for_members + for_roles
-        if not _role_has(channel, role, permission) or any(getattr(one, permission) is False for one in denials):
-            return False
-    return True
+    return role.permissions.administrator or (is_open_to(channel, role) and not shut_out(channel, role))
 
 
 def viewing_roles(channel: GuildChannel) -> list[discord.Role]:
@@ -108,4 +118,4 @@ def viewing_roles(channel: GuildChannel) -> list[discord.Role]:
 
 
 def admits_single_members(channel: GuildChannel) -> bool:
-    return any(overwrite.view_channel for overwrite in _member_overwrites(channel))
+    return any(overwrite.view_channel for overwrite in _member_overwrites(channel).values())

@@ -28,29 +28,34 @@ def lacking(names: list[str]) -> str:
     )
 
 
-def explain(objection: str, guild: discord.Guild, channel_id: int) -> str:
-    """Why a channel does not qualify, with the remedy."""
-    channel = guild.get_channel(channel_id)
-    if objection == Objection.GONE or channel is None:
+def explain(guild: discord.Guild, channel_id: int, role_id: int | None) -> str | None:
+    """Why a channel does not qualify for that audience, with the remedy. None if it does."""
+    objection = permissions.objection(guild, channel_id, role_id)
+    channel, role = guild.get_channel(channel_id), permissions.audience_role(guild, role_id)
+    if objection is None:
+        return None
+    if objection is Objection.GONE or channel is None:
         return _("It has been deleted.")
-    if objection == Objection.AGE_RESTRICTED:
+    if objection is Objection.AGE_RESTRICTED:
         return _("It is age-restricted, and I never learn from such channels.")
-    if objection == Objection.NO_AUDIENCE:
+    if role is None:
         return _("The audience role has been deleted: choose another with `/admin audience`.")
-    if objection == Objection.PRIVATE:
-        return _(
-            "Not everyone who can use me can read it. It must grant them View Channel and Read Message History "
-            "(and Connect, for voice), and deny these to no role or member. "
-            "If one role opens all your channels, name it with `/admin audience`."
-        )
-    return lacking(permissions.missing_permissions(channel))
+    if objection is Objection.UNREADABLE:
+        return lacking(permissions.missing_permissions(channel))
+    if permissions.is_open_to(channel, role):
+        remedy = _("It is closed to {names}, who can still use me: remove that denial in the channel's permissions.")
+        return remedy.format(names=" ".join(permissions.shut_out(channel, role)[:5]))
+    return _(
+        "Not everyone who can use me can read it: they need View Channel and Read Message History "
+        "(and Connect, for voice). If one role opens all your channels, name it with `/admin audience`."
+    )
 
 
-def _channel_line(guild: discord.Guild, overview: ChannelOverview) -> str:
+def _channel_line(guild: discord.Guild, overview: ChannelOverview, role: int | None) -> str:
     channel, count = overview.channel, overview.messages
     if channel.suspended:
         line = _("{channel} is suspended, and its text is out of my answers. {reason}")
-        return line.format(channel=f"<#{channel.id}>", reason=explain(channel.suspended, guild, channel.id))
+        return line.format(channel=f"<#{channel.id}>", reason=explain(guild, channel.id, role) or "")
     if channel.stopped:
         line = ngettext(
             "{channel}: stopped, {count} message kept.", "{channel}: stopped, {count} messages kept.", count
@@ -58,6 +63,8 @@ def _channel_line(guild: discord.Guild, overview: ChannelOverview) -> str:
     else:
         line = ngettext("{channel}: {count} message learned.", "{channel}: {count} messages learned.", count)
     parts = [line.format(channel=f"<#{channel.id}>", count=f"{count:,}")]
+    if overview.forgotten_until:
+        parts.append(_("Its history up to {date} was forgotten for good.").format(date=date(overview.forgotten_until)))
     threads = sum(stream.channel != channel.id for stream in overview.unread)
     for stream in overview.unread:
         if stream.channel == channel.id and stream.cursor:
@@ -83,12 +90,12 @@ def _reading_line(interaction: Interaction, overview: Overview) -> str:
 
 
 async def channel_report(interaction: Interaction, *, with_options: bool = False) -> str:
-    guild = replies.guild_of(interaction)
+    guild = interaction.client.audiences.require(replies.guild_of(interaction).id)
     await interaction.client.audiences.current(guild.id)
     overview = await moderation.overview(replies.server_of(interaction))
     lines = [_reading_line(interaction, overview), *(_option_lines(overview) if with_options else ())]
     ordered = sorted(overview.channels, key=lambda one: (not one.channel.suspended, not one.unread))
-    lines += [f"- {_channel_line(guild, one)}" for one in ordered[:CHANNELS_SHOWN]]
+    lines += [f"- {_channel_line(guild, one, overview.options.audience_role)}" for one in ordered[:CHANNELS_SHOWN]]
     if rest := ordered[CHANNELS_SHOWN:]:
         lines.append(_("Also: {channels}").format(channels=" ".join(f"<#{one.channel.id}>" for one in rest)))
     return "\n".join(lines)

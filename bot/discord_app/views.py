@@ -58,4 +58,4 @@ class Confirmation(View):
     @discord.ui.button()
     async def decline(self, interaction: Interaction, button: discord.ui.Button["Confirmation"]) -> None:
         self.stop()
-        await interaction.response.edit_message(content=_("Nothing was removed."), view=None)
+        await interaction.response.edit_message(content=_("Cancelled."), view=None)

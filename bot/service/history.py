@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from bot.i18n import language
 from bot.messages import DAY, FOREVER, Message, now
 from bot.service.events import apply_events
 from bot.service.server import Server
@@ -120,15 +121,16 @@ async def commit(server: Server, request: Request, page: Page) -> None:
 
 
 async def report_to(server: Server, channel: int | None) -> None:
-    """Note where to say that reading is done."""
+    """Note where to say that reading is done, in the language of whoever is asking now."""
     async with server.writing() as change:
-        await rules.set_options(change.database, report_channel=channel)
+        await rules.set_options(change.database, report_channel=channel, report_language=language())
 
 
-async def take_report(server: Server) -> int | None:
-    """That place, once, and only if nothing is left to read."""
+async def take_report(server: Server) -> tuple[int, str] | None:
+    """That channel and language, once, and only if nothing is left to read."""
     async with server.reading() as database:
-        place = None if await history.unread(database) else (await rules.options(database)).report_channel
-    if place is not None:
-        await report_to(server, None)
-    return place
+        options = await rules.options(database)
+        if options.report_channel is None or await history.unread(database):
+            return None
+    await report_to(server, None)
+    return options.report_channel, options.report_language or "en"

@@ -14,6 +14,7 @@ class ChannelOverview(NamedTuple):
     channel: rules.Channel
     messages: int
     unread: list[Stream]
+    forgotten_until: int
 
 
 class Overview(NamedTuple):
@@ -25,12 +26,13 @@ class Overview(NamedTuple):
 
 async def overview(server: Server) -> Overview:
     async with server.reading() as database:
-        unread = await history.unread(database)
+        unread, cut_offs = await history.unread(database), await rules.cut_offs(database)
         channels = [
             ChannelOverview(
                 channel,
                 await messages.count(database, Selection.channel(id)),
                 [stream for stream in unread if stream.home == id],
+                max(cut_offs.get(id, 0), cut_offs.get(rules.WHOLE_SERVER, 0)),
             )
             for id, channel in (await rules.channels(database)).items()
         ]

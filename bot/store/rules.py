@@ -18,6 +18,7 @@ class Options(NamedTuple):
     joined: bool  # whether the bot has ever been in the server
     removed_at: int | None  # when the bot was removed from the server
     report_channel: int | None  # where to say that the history has been read
+    report_language: str | None
 
 
 class Channel(NamedTuple):
@@ -37,7 +38,7 @@ async def options(database: Database) -> Options:
     return Options(*(await database.rows(f"SELECT {', '.join(Options._fields)} FROM options"))[0])
 
 
-async def set_options(database: Database, **changes: int | None) -> None:
+async def set_options(database: Database, **changes: int | str | None) -> None:
     assignments = ", ".join(f"{name} = ?" for name in Options._fields)
     await database.run(f"UPDATE options SET {assignments}", (await options(database))._replace(**changes))  # type: ignore[arg-type]
 
@@ -92,6 +93,12 @@ async def is_barred(database: Database, scope: Scope, id: int) -> bool:
     """Whether a pause or an opt-out is in force."""
     query = "SELECT 1 FROM barrier WHERE scope = ? AND id = ? AND stop = ?"
     return bool(await database.value(query, (scope, id, FOREVER)))
+
+
+async def cut_offs(database: Database) -> dict[int, int]:
+    """For the whole server and for each channel, the time up to which its history was forgotten for good."""
+    query = "SELECT id, max(stop) FROM barrier WHERE scope != 'member' AND start = ? GROUP BY id"
+    return dict(await database.rows(query, (-FOREVER,)))
 
 
 async def admitted(database: Database, messages: Sequence[Message], *, imported: bool) -> set[int]:

@@ -1,6 +1,5 @@
 """Which channels qualify, and who is shown learned text where."""
 
-
 import discord
 import pytest
 from hypothesis import given, settings
@@ -46,7 +45,8 @@ async def test_a_channel_that_closes_loses_its_text_until_it_opens_again(world, 
     world.overwrite(channel, target, **denied)
     world.seed(channel, "关门后的话")
     assert await world.texts() == []
-    assert "suspended" in (report := await status(world)) and "View Channel" in report
+    assert "suspended" in (report := await status(world))
+    assert (target.mention if closing.startswith("hidden from a ") else "View Channel") in report
     assert "I cannot learn" in (await world.learn(channel)).response.content
 
     world.env.backend.delete_overwrite(channel.id, target.id)
@@ -150,6 +150,7 @@ OVERWRITE = st.none() | st.tuples(BITS, BITS)
 @given(st.tuples(BITS, BITS, BITS), st.tuples(OVERWRITE, OVERWRITE, OVERWRITE), st.sampled_from([1, 2]))
 def test_all_can_read_agrees_with_discord_py_for_every_mix_of_roles(granted, overwrites, audience):
     client = discord.Client(intents=discord.Intents(guilds=True))
+    client._connection.user = discord.Object(8)
     roles = [{"id": id, "name": "role", "permissions": bits} for id, bits in enumerate(granted, 1)]
     listed = [
         {"id": id, "type": 0, "allow": pair[0], "deny": pair[1] & ~pair[0]}
@@ -158,6 +159,7 @@ def test_all_can_read_agrees_with_discord_py_for_every_mix_of_roles(granted, ove
     ]
     channel = {"id": 9, "type": 0, "name": "channel", "position": 0, "permission_overwrites": listed}
     guild = discord.Guild(data={"id": 1, "roles": roles, "channels": [channel]}, state=client._connection)
+    guild._add_member(fake_member(guild, 8, []))  # the bot
     mixes = [[2], [2, 3]] if audience == 2 else [[], [2], [3], [2, 3]]
     held = [guild.get_channel(9).permissions_for(fake_member(guild, 7, mix)) for mix in mixes]
     expected = all(one.view_channel and one.read_message_history for one in held)

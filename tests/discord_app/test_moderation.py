@@ -47,7 +47,8 @@ async def test_forgetting_asks_erases_the_bytes_and_holds_against_a_resync(world
 
     world.pass_days(1)
     await world.alice.send(world.general, "新的话")
-    await run(world, "resync")
+    report = (await run(world, "resync")).response.content
+    assert ("forgotten for good" in report) == (command in ("channel", "everything"))
     assert await world.texts() == sorted([*left, "新的话"])
 
 

@@ -23,6 +23,7 @@ CREATE TABLE options (
     builtin_filter INTEGER NOT NULL,
     joined INTEGER NOT NULL DEFAULT 0,
     removed_at INTEGER,
-    report_channel INTEGER
+    report_channel INTEGER,
+    report_language TEXT
 );
 INSERT INTO options (builtin_filter) VALUES (1);
