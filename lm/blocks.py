@@ -5,14 +5,14 @@ An entry is [word, count] at the top order and [word, count, block] below it. Th
 behind a header of totals. Freed blocks wait on a list for their size.
 """
 
-from lm.compiled import Ids, Ints, helper, prefetch, signed, unsigned
+from lm.compiled import Ids, Ints, helper, prefetch, signed
 
 MAX_ORDER = 6
 WORD_BITS = 28
 WORD_MASK = (1 << WORD_BITS) - 1
 SCANNED = 8
 HASHED = 15
-TILE = 128  # look-ups that wait for memory together
+AHEAD = 12  # how many look-ups early to ask for memory
 
 # Fields of an entry, then of a hashed block's header.
 COUNT, BLOCK = 1, 2
@@ -85,15 +85,12 @@ def prefetch_block(pool: Ids, context: int) -> None:
 
 
 @helper
-def prefetch_entries(pool: Ids, contexts: Ints, words: Ids, begin: int, end: int, width: int) -> None:
-    """Start loading what `find` will read for some pairs of context and word, without a branch to mispredict."""
-    for index in range(begin, end):
-        prefetch_block(pool, contexts[index])
-    for index in range(begin, end):
-        block = signed(pool[contexts[index] + BLOCK])
-        hashed = pool[contexts[index]] >> WORD_BITS == HASHED
-        capacity = signed(pool[block * hashed + CAPACITY])
-        prefetch(pool, block + HEADER + _home(signed(words[index]), capacity) * width)
+def prefetch_entry(pool: Ids, context: int, width: int, word: int) -> None:
+    """Some time after `prefetch_block`, start loading the rest of what `find` will read. It has no branch."""
+    block, hashed = signed(pool[context + BLOCK]), pool[context] >> WORD_BITS == HASHED
+    slot = block + HEADER + _home(word, signed(pool[block * hashed + CAPACITY])) * width
+    prefetch(pool, slot)
+    prefetch(pool, slot + SCANNED)
 
 
 @helper
@@ -108,8 +105,8 @@ def survey(pool: Ids, context: int, width: int, word: int) -> tuple[int, int, in
         return entry, total, once, signed(pool[block + TWICE]), signed(pool[block + OFTEN])
     slot, end = first, first + capacity * width
     while slot < end:
-        count = signed(pool[unsigned(slot + COUNT)])
-        entry += slot * (pool[unsigned(slot)] & WORD_MASK == word)
+        count = signed(pool[slot + COUNT])
+        entry += slot * (pool[slot] & WORD_MASK == word)
         total += count
         once += count == 1
         twice += count == 2

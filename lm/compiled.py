@@ -1,6 +1,7 @@
 """How the hot loops are compiled, and the array types that they take."""
 
 import hashlib
+import mmap
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -69,12 +70,6 @@ def signed(value: Any) -> int:
     return np.int64(value)  # type: ignore[return-value]
 
 
-@helper
-def unsigned(index: int) -> int:
-    """As uint64. numba then adds no code for an index that counts from the end."""
-    return np.uint64(index)  # type: ignore[return-value]
-
-
 def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     """The array itself if it has that many rows, else a zero-padded copy with room to spare."""
     if length <= len(array):
@@ -82,3 +77,10 @@ def grown(array: NDArray[Any], length: int) -> NDArray[Any]:
     larger = np.zeros((length + length // 4, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def off_heap(array: NDArray[Any]) -> NDArray[Any]:
+    """A copy whose memory goes back to the system when it is dropped; the heap would keep it."""
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), array.dtype)
+    copy[:] = array
+    return copy

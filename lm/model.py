@@ -1,20 +1,18 @@
 """The n-gram model: strings outside, ids and compiled loops inside."""
 
-import mmap
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import Any, NamedTuple, Self, TextIO
+from typing import NamedTuple, Self, TextIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lm import saving, smoothing
 from lm.arpa import arpa_chunks
 from lm.batch import Batch, flatten, with_markers
 from lm.blocks import MAX_ORDER
-from lm.compiled import Bytes, Floats, Hashes, Ids, Ints, grown, kernel
+from lm.compiled import Bytes, Floats, Hashes, Ids, Ints, grown, kernel, off_heap
 from lm.files import FilePath, replacing
 from lm.ledger import Ledger, fingerprints
 from lm.sampling import Sampler
@@ -43,13 +41,6 @@ def _chunks(sentences: Iterable[Sequence[str]], size: int) -> Iterator[list[Sequ
     remaining = iter(sentences)
     while chunk := list(islice(remaining, size)):
         yield chunk
-
-
-def _off_heap(array: NDArray[Any]) -> NDArray[Any]:
-    """A copy whose memory goes back to the system when it is dropped; the heap would keep it."""
-    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), array.dtype)
-    copy[:] = array
-    return copy
 
 
 def _among_best(values: Floats, k: int) -> Ints:
@@ -114,9 +105,9 @@ class NgramModel:
         try:
             with ThreadPoolExecutor(1) as worker:
                 for ids in chunks:
-                    jobs.append((_off_heap(ids), worker.submit(lambda ids: _off_heap(self._count(ids)), ids)))
+                    jobs.append((off_heap(ids), worker.submit(lambda ids: off_heap(self._count(ids)), ids)))
                     jobs[max(len(jobs) - 4, 0)][1].result()  # a short queue keeps Ctrl-C quick
-                return _off_heap(np.concatenate([job.result() for _, job in jobs]))
+                return off_heap(np.concatenate([job.result() for _, job in jobs]))
         except BaseException:
             for ids, job in jobs:
                 if job.exception() is None:

@@ -10,7 +10,8 @@ import math
 
 import numpy as np
 
-from lm.blocks import COUNT, ORDER, ROOT, START_ENTRY, TILE, entry_width, find, prefetch_entries, survey
+from lm import blocks
+from lm.blocks import AHEAD, COUNT, ORDER, ROOT, START_ENTRY, entry_width, find, survey
 from lm.compiled import Bytes, Floats, Ids, Ints, helper, kernel, signed
 from lm.trie import locate
 from lm.vocabulary import END, START, UNKNOWN
@@ -64,8 +65,9 @@ def probabilities(pool: Ids, state: Ints, discounts: Floats, ids: Ids, floors: F
     for depth in range(state[ORDER]):
         width, kept = entry_width(state, depth), 0
         for index in range(size):
-            if index % TILE == 0 and depth:
-                prefetch_entries(pool, contexts, words, index, min(index + TILE, size), width)
+            if index + 2 * AHEAD < size:
+                blocks.prefetch_block(pool, contexts[index + 2 * AHEAD])
+                blocks.prefetch_entry(pool, contexts[index + AHEAD], width, signed(words[index + AHEAD]))
             place, context, word = places[index], contexts[index], signed(words[index])
             if word == START:
                 results[place], entry = 1, START_ENTRY if depth == 0 else 0

@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from lm import blocks
-from lm.blocks import BLOCK, COUNT, ORDER, RESERVE, ROOT, START_ENTRY, TILE, UNMARKED, USED, WORD_MASK
+from lm.blocks import AHEAD, BLOCK, COUNT, ORDER, RESERVE, ROOT, START_ENTRY, UNMARKED, USED, WORD_MASK
 
 from lm.blocks import child_count, entry_width, find, insert, recount, remove, slots  # isort: skip
 from lm.compiled import Ids, Ints, helper, kernel, signed
 from lm.vocabulary import END, START, UNKNOWN
 
 MAX_POOL = 1 << 32
+_TILE = 128  # words
 _STEP = 1 << 18  # a mebibyte of the pool
 _OWN_PAGES = 33 * _STEP  # an allocation this large gets fresh pages, which cost nothing until they are used
 
@@ -49,28 +50,32 @@ def _look_ahead(pool: Ids, top: int, words: Ids, contexts: Ints) -> None:
     """Bring the entries of the coming words into the cache together, rather than wait for each in turn."""
     for index in range(len(words)):
         contexts[index] = ROOT
-    for depth in range(top):
-        blocks.prefetch_entries(pool, contexts, words, 0, len(words), 3)
-        for index in range(len(words) - 2, -1, -1):
+    for depth in range(top + 1):
+        width = 2 if depth == top else 3
+        for index in range(len(words)):
+            blocks.prefetch_block(pool, contexts[index])
+        for index in range(len(words)):
+            blocks.prefetch_entry(pool, contexts[index], width, signed(words[index]))
+        for index in range(len(words) - 2 if depth < top else -1, -1, -1):
             word = signed(words[index])
-            contexts[index + 1] = START_ENTRY if word == START and depth == 0 else find(pool, contexts[index], 3, word)
+            opens = word == START and depth == 0
+            contexts[index + 1] = START_ENTRY if opens else find(pool, contexts[index], width, word)
         contexts[0] = 0
-    blocks.prefetch_entries(pool, contexts, words, 0, len(words), 2)
 
 
 @kernel
 def _learn(pool: Ids, state: Ints, ids: Ids, done: int) -> int:
     """Count ids from `done` on. Returns how far it came before the pool needed to grow."""
     top = state[ORDER] - 1
-    contexts, coming = np.zeros(top + 2, np.int64), np.empty(TILE, np.int64)
+    contexts, coming = np.zeros(top + 2, np.int64), np.empty(_TILE, np.int64)
     longest = 0
     while longest < min(top, done) and (longest == 0 or ids[done - longest] != START):
         longest += 1
     for depth in range(longest + 1):
         contexts[depth] = locate(pool, state, ids, done - depth, done)
     for position in range(done, len(ids)):
-        if position % TILE == 0:
-            _look_ahead(pool, top, ids[position : position + TILE], coming)
+        if position % _TILE == 0:
+            _look_ahead(pool, top, ids[position : position + _TILE], coming)
         word = signed(ids[position])
         if word == START:
             contexts[1], longest = START_ENTRY, min(1, top)
@@ -151,12 +156,12 @@ def _descend(pool: Ids, state: Ints, contexts: Ints, depth: int) -> tuple[Ints, 
     """The entries of all children of some contexts, and for each the index of its parent."""
     size = 0
     for index in range(len(contexts)):
-        blocks.prefetch_block(pool, contexts[min(index + 16, len(contexts) - 1)])
+        blocks.prefetch_block(pool, contexts[min(index + AHEAD, len(contexts) - 1)])
         size += child_count(pool, contexts[index])
     entries, parents = np.empty(size + 1, np.int64), np.empty(size + 1, np.int64)
     found, width = 0, entry_width(state, depth)
     for index in range(len(contexts)):
-        blocks.prefetch_block(pool, contexts[min(index + 16, len(contexts) - 1)])
+        blocks.prefetch_block(pool, contexts[min(index + AHEAD, len(contexts) - 1)])
         first, capacity = slots(pool, contexts[index])
         for slot in range(capacity):
             entries[found], parents[found] = first + slot * width, index
@@ -178,7 +183,7 @@ def _occurrences(pool: Ids, state: Ints, entries: Ints, length: int) -> Ints:
             elif pool[entry] == END:
                 sums[owners[index]] += pool[entry + BLOCK]
             elif length == state[ORDER] - 1:
-                blocks.prefetch_block(pool, entries[min(index + 16, len(entries) - 1)])
+                blocks.prefetch_block(pool, entries[min(index + AHEAD, len(entries) - 1)])
                 sums[owners[index]] += blocks.survey(pool, entry, 2, UNKNOWN)[1]
         if length >= state[ORDER] - 1:
             return sums
@@ -238,6 +243,7 @@ class CountTrie:
             raise MemoryError("a model holds at most 16 GiB of counts")
         size = needed * 3 // 2 if needed < 4 * _STEP else min(max(2 * needed, _OWN_PAGES), MAX_POOL)
         larger, end = np.zeros(size, np.uint32), int(self.state[USED])
+        self.pool = np.require(self.pool, requirements="O")  # an unpickled array may not own its memory
         # The old pool shrinks as it is copied, so the counts are never in memory twice.
         for start in reversed(range(0, end, _STEP)):
             larger[start:end] = self.pool[start:end]

@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lm.blocks import WORD_MASK
-from lm.compiled import Bytes, Hashes, Ids, Ints, grown, helper, kernel, signed
+from lm.compiled import Bytes, Hashes, Ids, Ints, grown, helper, kernel, prefetch, signed
 
 # The markers are ids without a spelling, so no text can be taken for one.
 UNKNOWN, START, END, FIRST_WORD = range(4)
 
 _NEXT_ID, _FREE_ID, _TEXT_USED, _SLOTS_USED, _LIVE = range(5)
 _REMOVED = 0xFFFFFFFF
+_TILE = 64  # words whose look-ups wait for memory together
 _SHORT = 7  # bytes; the hash of a word this short is its alone
 
 
@@ -83,8 +84,18 @@ def _encode(
     data: bytes, separator: int, ids: Ids, done: int, begin: int, add: bool,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill ids from `done` on. Returns how far it came, in words and bytes, before it needed room."""
+    digests, lengths = np.empty(_TILE, np.uint64), np.empty(_TILE, np.int64)
     for index in range(done, len(ids)):
-        digest, length = _hash(data, begin, separator)
+        turn = (index - done) % _TILE
+        if turn == 0:
+            coming, at = min(_TILE, len(ids) - index), begin
+            for ahead in range(coming):
+                digests[ahead], lengths[ahead] = _hash(data, at, separator)
+                at += lengths[ahead] + 1
+                prefetch(table, _first_slot(table, digests[ahead]))
+            for ahead in range(coming):
+                prefetch(hashes, signed(table[_first_slot(table, digests[ahead])]))
+        digest, length = digests[turn], lengths[turn]
         slot = _slot_of(table, spans, hashes, text, digest, data, begin, length)
         word = signed(table[slot])
         if word == UNKNOWN and add:
