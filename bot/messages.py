@@ -75,7 +75,7 @@ def tokenised(message: Message, pieces: Iterable[str], unit: Unit) -> Record:
     for piece in pieces:
         folded = fold(piece)
         if tokens := cut(folded, unit):
-            kept.append(piece.encode(errors="replace").decode())
+            kept.append(piece if piece.isprintable() else piece.encode(errors="replace").decode())  # lone surrogates
             lines.append(" ".join(tokens))
             if folded != piece:
                 respelled += map("=".join, respellings(piece, folded, tokens))

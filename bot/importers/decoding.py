@@ -47,8 +47,6 @@ class Text:
         self.encoding = encoding or _encoding_of(source.stream.peek())
         rest = self._decoded(source.stream)
         self.head = next(rest, "").lstrip("\ufeff")
-        if len(_CONTROL.findall(self.head)) > 2 + _MOST_CONTROLS * len(self.head):
-            raise _binary()
         self.chunks = chain([self.head], rest)
         self.head_lines = self.head.split("\n", 200)[:200]
         if source.stream.peek():
@@ -66,6 +64,8 @@ class Text:
                     line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
                 text = _("This is not {encoding} text, or it is damaged here: name its encoding with --encoding.")
                 raise Unreadable(text.format(encoding=self.encoding), line) from None
+            if len(_CONTROL.findall(chunk)) > 2 + _MOST_CONTROLS * len(chunk):
+                raise _binary()
             yield chunk
             if not data:
                 return

@@ -8,11 +8,14 @@ from typing import Any
 from bot.cleaning import GAP
 from bot.importers.decoding import Text
 from bot.importers.entries import MAX_LINE, Chat, Entry, Skip, cut_short, too_long
-from bot.importers.fields import is_true, scalar
+from bot.importers.fields import is_true, plain_name, scalar
 from bot.messages import discord_id
 
 _EMOJI_OR_CHANNEL = re.compile(
-    r"<a?:\w{1,32}:\d{1,20}>|<#\d+>|:(?!\d+:)(\w{2,32}):|(?<![A-Za-z0-9&/])#[^\s\d#，。！？][^\s，。！？]*+", re.ASCII
+    r"""(?P<kept> <a?:\w{1,32}:\d{1,20}> | <\#\d++> | https?://\S++ )
+      | :(?!\d++:) (?P<emoji>\w{2,32}) :
+      | (?<![A-Za-z0-9&/]) \# (?![\d\#]) [^\s|`*~()<>\[\],.!?，。！？]++""",
+    re.ASCII | re.VERBOSE,
 )
 _HUMAN_KINDS = {"default", "reply", "0", "19"}
 # CSV and TXT have no kinds, only the words that the exporter puts in place of an event.
@@ -33,8 +36,9 @@ def _own_words(content: str, names: Iterable[str] = (), emoji: dict[str, str] | 
     """The cleaner takes a mention to end at a space, so the names that are known go here."""
     if "@" in content:
         for name in sorted(filter(None, names), key=len, reverse=True):
-            content = content.replace(f"@{name}", GAP)
-    return _EMOJI_OR_CHANNEL.sub(lambda m: m[0] if m[0][0] == "<" else (emoji or {}).get(m[1], GAP), content)
+            if f"@{name}" in content:
+                content = re.sub(f"(?<![A-Za-z0-9])@{re.escape(name)}", GAP, content)
+    return _EMOJI_OR_CHANNEL.sub(lambda m: m["kept"] or (emoji or {}).get(m["emoji"], GAP), content)
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:
@@ -56,7 +60,7 @@ def describe_channel(chat: Chat, channel: Any) -> None:
 def json_entry(message: dict[str, Any], chat: Chat | None) -> Entry:
     author = {key.lower(): value for key, value in message["author"].items()}
     skip = None
-    if scalar(message.get("type", "0")).strip().lower() not in _HUMAN_KINDS:
+    if plain_name(scalar(message.get("type", "0"))) not in _HUMAN_KINDS:
         skip = Skip.SYSTEM
     elif is_true(author.get("isbot") or author.get("bot")) or message.get("webhook_id"):
         skip = Skip.BOT

@@ -101,10 +101,10 @@ class Unreadable(Problem):
         return Problem(text.format(file=file, line=self.line, problem=self))
 
 
-def too_long(line: int | None) -> Unreadable:
+def too_long(line: int) -> Unreadable:
     text = _("A line or a message may hold {limit} characters, and this one is longer: split it or remove it.")
     return Unreadable(text.format(limit=f"{MAX_LINE:,}"), line)
 
 
-def cut_short(line: int | None) -> Unreadable:
+def cut_short(line: int) -> Unreadable:
     return Unreadable(_("The file breaks off in the middle: export or copy it again."), line)

@@ -43,6 +43,7 @@ class Fields(NamedTuple):
     chat: int | None
 
 
+@lru_cache(maxsize=64)
 def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 

@@ -6,7 +6,7 @@ from typing import Any
 from bot.i18n import _
 from bot.importers import discord_exports, telegram
 from bot.importers.decoding import Text
-from bot.importers.entries import Chat, Entry, Format, Skip, Unreadable
+from bot.importers.entries import MAX_LINE, Chat, Entry, Format, Skip, Unreadable, too_long
 from bot.importers.fields import entry_of, find_fields, is_true, no_text_field, plain_name, scalar
 from bot.importers.json_cursor import Cursor
 from bot.messages import discord_id
@@ -21,15 +21,21 @@ class JsonReader:
         self.format = Format.JSON  # until the messages show more
         self._cursor, self._column = Cursor(text.chunks), column
         self._chats: dict[str, Chat] = {}
-        self._has_text = False
+        self._has_text = self._is_lines = False
         self._unknown: Unreadable | None = None
 
     def __iter__(self) -> Iterator[Entry]:
+        for entry in self._entries():
+            if len(entry.text) > MAX_LINE:
+                raise too_long(self._cursor.line)
+            yield entry
+
+    def _entries(self) -> Iterator[Entry]:
         cursor = self._cursor
         while mark := cursor.peek():
             if mark == "[":
                 yield from self._list(None)
-            elif mark == "{" and self.format != Format.JSONL:
+            elif mark == "{" and not self._is_lines:
                 yield from self._object(is_outermost=True)
             elif mark in '{"':
                 yield self._entry(cursor.value(), None)
@@ -64,7 +70,7 @@ class JsonReader:
             chat.name = scalar(details.get("name")) or scalar(details.get("type"))
             discord_exports.describe_channel(chat, details.get("channel"))
         else:
-            self.format = Format.JSONL
+            self.format, self._is_lines = Format.JSONL, True
             yield self._entry(details, None)
 
     def _chat_list(self) -> Iterator[Entry]:

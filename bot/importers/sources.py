@@ -4,12 +4,10 @@ import gzip
 import io
 import lzma
 import os
-import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import IO, Any, NamedTuple
 
@@ -110,13 +108,14 @@ class Unpacker:
         if not packed.peek().startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield self._source(name, packed)
             return
-        with ExitStack() as stack:
-            copy = stack.enter_context(tempfile.TemporaryFile())  # zip needs to seek, which a pipe cannot
-            shutil.copyfileobj(packed, copy)
-            try:
-                archive = stack.enter_context(zipfile.ZipFile(copy))
-            except (zipfile.BadZipFile, NotImplementedError, ValueError):
-                raise _broken_archive() from None
+        if not stream.seekable():
+            raise Unreadable(_("A zip archive cannot be read from this pipe: save it to a file first."))
+        self._count_packed(-stream.tell() + stream.seek(0, os.SEEK_END))
+        try:
+            archive = zipfile.ZipFile(stream)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise _broken_archive() from None
+        with archive:
             yield from self._members(name, archive)
 
     def _members(self, name: str, archive: zipfile.ZipFile) -> Iterator[Source]:

@@ -6,24 +6,21 @@ They wait in a temporary file that has no name, so that they go with the process
 import marshal
 import re
 import sqlite3
-import tempfile
-from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from bot.cleaning import GAP, clean
 from bot.i18n import _
 from bot.importers.chats import choose_chats
 from bot.importers.dates import When, parse_date
 from bot.importers.decoding import Text, check_encoding
-from bot.importers.entries import MAX_LINE, Chat, DateOrder, Entry, Format, Options, Skip, too_long
+from bot.importers.entries import Chat, DateOrder, Entry, Format, Options, Skip
 from bot.importers.formats import Reader
-from bot.importers.lineage import Lineage, Lines, digest
+from bot.importers.lineage import Fingerprint, Lineage, Lines
 from bot.importers.sources import Source, Unpacker, Upload, named
 from bot.messages import Message, made_up_key, stand_in_key
 from bot.problems import Problem
@@ -84,13 +81,13 @@ class StagedFile:
 class Stage:
     """The messages of one import. `read` fills it, and `blocks` gives them out, any number of times."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, spool: IO[bytes]) -> None:
         self.files: list[StagedFile] = []
         self.new_lines: list[Lines] = []  # for later imports to be compared with
         self.skipped: Counter[Skip] = Counter()
         self.messages = self.without_member = self.ignored_files = 0
         self._options = options
-        self._spool = tempfile.TemporaryFile()  # noqa: SIM115
+        self._spool = spool
 
     def close(self) -> None:
         self._spool.close()
@@ -118,7 +115,7 @@ class Stage:
             self.without_member += sum(block.without_member for block in file.blocks)
 
     def _read_file(self, source: Source, lineage: Lineage) -> StagedFile:
-        file, digests, content = StagedFile(source.name), array("H"), blake2b()
+        file, fingerprint = StagedFile(source.name), Fingerprint()
         block: list[Any] = []
         chat, size = None, 0
         skipped = file.chats[None] = Counter()
@@ -135,17 +132,15 @@ class Stage:
                     continue
                 key, author, when = _identify(entry, words, file, tally)
                 if key is None:  # its place among such lines, until the lineage gives their keys
-                    line = words if author is None else f"{author} {words}"
-                    block.append((len(digests), True, words, author, None, None))
-                    digests.append(digest(line))
-                    content.update(line.encode(errors="replace") + b"\0")
+                    place = fingerprint.add(words if author is None else f"{author} {words}")
+                    block.append((place, True, words, author, None, None))
                 else:
                     block.append((key, False, words, author, when.day_first, when.month_first))
                 size += len(words) + 10
             self._write(file, chat, block)
         file.format, file.encoding = reader.format, text.encoding
-        if digests:
-            lines, is_new = lineage.assign(text.file, digests, content.digest())
+        if fingerprint.digests:
+            lines, is_new = lineage.assign(text.file, fingerprint)
             file.line_keys = lines.keys
             self.new_lines += [lines] * is_new
         return file
@@ -181,8 +176,6 @@ class Stage:
 
 
 def _cleaned(text: str) -> str:
-    if len(text) > MAX_LINE:
-        raise too_long(None)
     return "\n".join(clean(_PLACEHOLDER.sub(GAP, text) if "[" in text or "<" in text else text))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bot.i18n import _
 from bot.importers.dates import parse_date
 from bot.importers.decoding import Text
-from bot.importers.entries import Chat, Entry, Unreadable, cut_short, too_long
+from bot.importers.entries import MAX_LINE, Chat, Entry, Unreadable, cut_short, too_long
 from bot.importers.fields import Fields, entry_of, find_fields, no_text_field, plain_name
 
 _DELIMITERS = ",\t;|"
@@ -134,7 +134,9 @@ def read_table(text: Text, layout: Layout) -> Iterator[Entry]:
         elif "".join(row[width:]).strip() and not is_wechat:
             problem = _("This row has more cells than the header: put quotation marks around text that holds {mark}.")
             raise Unreadable(problem.format(mark=repr(layout.delimiter)), line)
-        yield entry_of(row, fields, chats)
+        if len((entry := entry_of(row, fields, chats)).text) > MAX_LINE:
+            raise too_long(line)
+        yield entry
     if "".join(row).strip() and len(row) < needed:
         raise cut_short(line)
 

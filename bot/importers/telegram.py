@@ -4,7 +4,7 @@ from typing import Any
 
 from bot.cleaning import GAP
 from bot.importers.entries import Chat, Entry, Skip
-from bot.importers.fields import scalar
+from bot.importers.fields import plain_name, scalar
 
 _OWN_WORDS = {"plain", "bold", "italic", "underline", "strikethrough", "hashtag", "cashtag", "custom_emoji"}
 _BOT_CHAT = "bot "
@@ -24,7 +24,7 @@ def is_message(message: dict[str, Any]) -> bool:
 def json_entry(message: dict[str, Any], chat: Chat | None) -> Entry:
     author = scalar(message.get("from_id")) or scalar(message.get("from"))
     skip = None
-    if scalar(message.get("type", "message")).strip().lower() != "message":
+    if plain_name(scalar(message.get("type", "message"))) != "message":
         skip = Skip.SYSTEM
     elif "forwarded_from" in message:
         skip = Skip.FORWARDED

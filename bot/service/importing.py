@@ -8,13 +8,15 @@ Whatever fails or is cancelled leaves the server as it was.
 """
 
 import asyncio
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import IO, NamedTuple, Self, TypeVar
 
 from bot.i18n import _
 from bot.importers.entries import Format, Options, Skip
@@ -26,7 +28,7 @@ from bot.problems import Problem, StorageProblem
 from bot.service import forgetting, learning
 from bot.service.server import Server
 from bot.store import imports, rules
-from bot.store.database import explained
+from bot.store.database import ModelInfo, explained
 from bot.store.messages import Selection
 
 __all__ = ["Checked", "Options", "Summary", "Upload", "check", "commit", "listed", "preview", "undo", "undo_abandoned"]
@@ -34,7 +36,7 @@ __all__ = ["Checked", "Options", "Summary", "Upload", "check", "commit", "listed
 Item = TypeVar("Item")
 Progress = Callable[[int, int], None]  # messages done, and in all; called on the event loop
 
-BATCH_SIZE = 600_000  # characters, and ten more for each message
+BATCH_SIZE = 700_000  # characters, and ten more for each message
 UNDO_BATCH = 10_000
 PAUSE_SECONDS = 0.01  # between transactions, for a bot that polls for the write lock
 SAMPLE_SIZE = 5
@@ -76,6 +78,14 @@ class Checked:
         self.close()
 
 
+def nameless_file(server: Server) -> IO[bytes]:
+    """In the data folder, where the operator expects chat text to be, and gone with the process."""
+    folder = server.service.settings.data
+    with explained(folder):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return tempfile.TemporaryFile(dir=folder)
+
+
 async def check(
     server: Server, inputs: Sequence[Path | Upload], options: Options, on_read: Callable[[int], None] | None = None
 ) -> Checked:
@@ -83,7 +93,7 @@ async def check(
     await undo_abandoned(server)
     async with server.reading() as database:
         earlier = [Lines(*row) for row in await imports.earlier_lines(database)]
-    stage, is_given_up = Stage(options), threading.Event()
+    stage, is_given_up = Stage(options, nameless_file(server)), threading.Event()
 
     def progress(done: int) -> None:
         if is_given_up.is_set():
@@ -131,13 +141,14 @@ def _batches(stage: Stage) -> Iterator[list[Message]]:
 
 async def _one_ahead(items: Iterator[Item]) -> AsyncGenerator[Item, None]:
     """A thread makes the next item while the caller uses this one. SQLite works without the GIL, so both run."""
-    upcoming = asyncio.ensure_future(asyncio.to_thread(next, items, None))
+    worker = ThreadPoolExecutor(1)  # always the same thread: each one that is used keeps a heap of its own
+    upcoming = worker.submit(next, items, None)
     try:
-        while (item := await upcoming) is not None:
-            upcoming = asyncio.ensure_future(asyncio.to_thread(next, items, None))
+        while (item := await asyncio.wrap_future(upcoming)) is not None:
+            upcoming = worker.submit(next, items, None)
             yield item
     finally:
-        upcoming.cancel()
+        worker.shutdown(wait=False)
 
 
 async def preview(checked: Checked) -> Summary:
@@ -176,21 +187,24 @@ async def commit(checked: Checked, progress: Progress | None = None) -> Summary:
     if not stage.messages:
         return _summary(stage, 0, Counter())
     await undo_abandoned(server)
-    try:
-        async with _claim(server) as claim:
-            return await _learn_all(checked, claim, progress)
-    except BaseException:
-        with suppress(StorageProblem):  # then it stays marked as unfinished, and is undone later
-            await undo_abandoned(server)
-        raise
+    async with _claim(server) as claim:
+        try:
+            async with server.writing() as change:
+                if await imports.unfinished(change.database):
+                    raise _busy()
+                id = await imports.begin(change.database, checked.name, claim)
+            return await _learn_all(checked, id, change.info, progress)
+        except BaseException:
+            with suppress(StorageProblem):  # then it stays marked as unfinished, and is undone later
+                async with server.reading() as database:
+                    begun = await imports.claimed_by(database, claim)
+                if begun is not None:
+                    await _remove(server, begun, claim)
+            raise
 
 
-async def _learn_all(checked: Checked, claim: str, progress: Progress | None) -> Summary:
+async def _learn_all(checked: Checked, id: int, info: ModelInfo, progress: Progress | None) -> Summary:
     server, stage = checked.server, checked.stage
-    async with server.writing() as change:
-        if await imports.unfinished(change.database):
-            raise _busy()
-        id, info = await imports.begin(change.database, checked.name, claim), change.info
     learned, skipped = 0, Counter[Skip]()
     ready = (learning.tokenise_cleaned(messages, info) for messages in _batches(stage))
     async with aclosing(_one_ahead(ready)) as batches:
@@ -226,7 +240,7 @@ async def undo(server: Server, id: int) -> int:
             if await imports.unfinished(change.database):
                 raise _busy()
             await imports.reopen(change.database, id, claim)
-        return await _remove(server, id)
+        return await _remove(server, id, claim)
 
 
 async def undo_abandoned(server: Server) -> int:
@@ -243,14 +257,15 @@ async def undo_abandoned(server: Server) -> int:
                 if id not in claims or imports.is_held(server.path.parent, claims[id]):
                     continue
                 await imports.reopen(change.database, id, claim)
-            removed += await _remove(server, id)
+            removed += await _remove(server, id, claim)
     return removed
 
 
-async def _remove(server: Server, id: int) -> int:
+async def _remove(server: Server, id: int, claim: str) -> int:
     removed, is_done = 0, False
     while not is_done:
         async with server.writing() as change:
+            await imports.reopen(change.database, id, claim)
             gone = await change.remove(Selection.imported(id), limit=UNDO_BATCH)
             removed += gone
             if is_done := gone < UNDO_BATCH:

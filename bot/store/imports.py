@@ -68,7 +68,7 @@ async def begin(database: Database, name: str, claim: str) -> int:
 
 
 async def finish(database: Database, id: int, lines: Sequence[tuple[str, "array[int]"]]) -> None:
-    await database.run("UPDATE import SET finished = ?, claim = NULL WHERE id = ?", (now(), id))
+    await database.run("UPDATE import SET finished = ? WHERE id = ?", (now(), id))
     await database.connection.executemany(
         "INSERT INTO import_lines VALUES (?, ?, ?)", ((id, _storable(file), _portable(keys)) for file, keys in lines)
     )
@@ -89,6 +89,10 @@ async def unfinished(database: Database) -> dict[int, str | None]:
     return dict(await database.rows("SELECT id, claim FROM import WHERE finished IS NULL"))
 
 
+async def claimed_by(database: Database, claim: str) -> int | None:
+    return await database.value("SELECT id FROM import WHERE claim = ?", (claim,))  # type: ignore[no-any-return]
+
+
 async def exists(database: Database, id: int) -> bool:
     return bool(await database.value("SELECT 1 FROM import WHERE id = ?", (id,)))
 
@@ -100,8 +104,7 @@ async def listed(database: Database) -> list[Import]:
 
 
 async def earlier_lines(database: Database) -> list[tuple[str, "array[int]"]]:
-    """Newest first."""
-    rows = await database.rows("SELECT file, keys FROM import_lines ORDER BY rowid DESC")
+    rows = await database.rows("SELECT file, keys FROM import_lines ORDER BY rowid")
     return [(file, _portable(array("q", keys))) for file, keys in rows]
 
 

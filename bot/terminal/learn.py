@@ -5,7 +5,6 @@ import asyncio
 import gc
 import signal
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
@@ -17,7 +16,9 @@ from bot.importers.entries import DateOrder, Format, Options
 from bot.problems import Problem
 from bot.render.styles import TERMINAL
 from bot.service import Server, Service
+from bot.store.database import explained
 from bot.terminal.console import Commands, add_command, report, warn
+from bot.terminal.interaction import confirm, progress_bar
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -77,17 +78,11 @@ def _without_collector() -> Iterator[None]:
         gc.enable()
 
 
-def _bar(label: str, total: int | None, unit: str) -> "tqdm[Any]":
-    from tqdm import tqdm
+def _standard_input(server: Server, stack: ExitStack) -> "Upload":
+    from bot.service.importing import Upload, nameless_file
 
-    return tqdm(desc=label, total=total, unit=unit, unit_scale=True, leave=False, disable=None)
-
-
-def _standard_input(stack: ExitStack) -> "Upload":
-    from bot.service.importing import Upload
-
-    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-    with _waiting_for_input():
+    copy = stack.enter_context(nameless_file(server))
+    with _waiting_for_input(), explained(server.path):
         while copy.tell() <= Options().max_unpacked and (data := sys.stdin.buffer.read(1 << 20)):
             copy.write(data)
     copy.seek(0)
@@ -102,22 +97,37 @@ async def _learn(service: Service, arguments: argparse.Namespace) -> None:
     options = Options(named, arguments.column, arguments.encoding, tuple(arguments.chat), arguments.dates)
     with ExitStack() as stack:
         stack.enter_context(_without_collector())
-        inputs = [_standard_input(stack) if name == "-" else Path(name) for name in dict.fromkeys(arguments.files)]
-        with _bar(_("Checking"), _size_of(inputs), "B") as bar:
+        inputs = [
+            _standard_input(server, stack) if name == "-" else Path(name) for name in dict.fromkeys(arguments.files)
+        ]
+        with progress_bar(_("Checking"), _size_of(inputs), "B") as bar:
             checked = await importing.check(server, inputs, options, lambda done: _move(bar, done))
         stack.enter_context(checked)
         if arguments.dry_run:
             _report(arguments, server, await importing.preview(checked))
             return
         if server.id.isdecimal() and not arguments.yes:
-            await _confirm(checked, can_ask=sys.stdin.isatty() and "-" not in arguments.files)
-        try:
-            with _bar(_("Learning"), checked.stage.messages, "") as bar:
-                summary = await importing.commit(checked, lambda done, _total: _move(bar, done))
-        except asyncio.CancelledError:
-            warn(_("The import was undone, so the model is as it was."))
-            raise
-    _report(arguments, server, summary)
+            await _confirm(arguments, checked)
+        _report(arguments, server, await _commit(checked))
+
+
+async def _commit(checked: "Checked") -> "Summary":
+    from bot.service import importing
+
+    reached, total = 0, checked.stage.messages
+
+    def progress(done: int, _total: int) -> None:
+        nonlocal reached
+        reached = done
+        _move(bar, done)
+
+    try:
+        with progress_bar(_("Learning"), total) as bar:
+            return await importing.commit(checked, progress)
+    except asyncio.CancelledError:
+        text = _("{files}: interrupted after {reached} of {total} messages, and undone, so the model is as it was.")
+        warn(text.format(files=checked.name, reached=f"{reached:,}", total=f"{total:,}"))
+        raise
 
 
 def _size_of(inputs: "list[Path | Upload]") -> int | None:
@@ -133,21 +143,19 @@ def _move(bar: "tqdm[Any]", done: int) -> None:
     bar.update(done - bar.n)
 
 
-async def _confirm(checked: "Checked", *, can_ask: bool) -> None:
+async def _confirm(arguments: argparse.Namespace, checked: "Checked") -> None:
     from bot.render.imports import consent, describe
     from bot.service import importing
 
+    can_ask = sys.stdin is not None and sys.stdin.isatty()
     if checked.is_plain_text and not can_ask:
         return  # a corpus, which is how an operator feeds a bot that does not listen
     summary = await importing.preview(checked)
     if not can_ask:
-        raise Problem(f"{consent(summary)}\n{_('Nothing was learned: add --yes to confirm that they are.')}")
-    warn(f"{describe(summary, TERMINAL, is_preview=True)}\n{consent(summary)}")
-    print(_("May every member read this text? [y/N]"), end=" ", file=sys.stderr, flush=True)
-    with _waiting_for_input():
-        answer = sys.stdin.readline()
-    if answer.strip().lower() not in ("y", "yes", "是"):
-        raise Problem(_("Nothing was learned."))
+        raise Problem(
+            f"{consent(summary)}\n{_('Nothing was learned: add --yes to confirm that every member may read the text.')}"
+        )
+    await confirm(arguments, f"{describe(summary, TERMINAL, is_preview=True)}\n{consent(summary)}")
 
 
 def _report(arguments: argparse.Namespace, server: Server, summary: "Summary") -> None:
