@@ -1,8 +1,11 @@
 """What several people say far more often here than in the background. docs/trends.md gives the method."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +18,12 @@ from bot.language.recital import WHOLE_MESSAGE
 from bot.language.repeats import Repeats, Runs, fair_uses
 from bot.messages import DAY
 from lm.compiled import Floats, Ints
-from lm.text import detokenize, is_emoji, is_spaced
+from lm.text import compose, cut, detokenize, fold, is_emoji, is_spaced
 
 SHOWN = 10
 _LEAST_RATIO = 8  # to the background, even if chance has flattered the count
-_CANDIDATES = 300
+_CANDIDATES = 200
+_EXAMPLES = 25  # messages, in which to look up how a phrase is typed
 _WHOLE_WORDS = 0.25  # the least share of uses that are cut at both ends; low, since slang is often cut oddly
 _OVERLAP = 0.3  # of a phrase's uses, that may touch a better phrase
 _ONE_VOICE, _CROWD = 0.75, 5  # one speaker may have more than that share of a phrase only among this many
@@ -53,7 +57,8 @@ class _Candidate(NamedTuple):
     cores: set[str]
 
 
-def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> Catchphrases:
+def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> tuple[Catchphrases, list[int]]:
+    """The phrases, still folded, and the `seq` of messages whose texts `as_typed` needs."""
     index = knowledge.server.index
     wanted, undated = index.messages["words"] > 0, 0
     if days is not None:
@@ -63,16 +68,29 @@ def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> Catchphras
     numbers = np.flatnonzero(wanted)
     repeats = Repeats(index, numbers, knowledge.background.index)
     found: list[tuple[int, Catchphrase]] = []
+    examples: list[int] = []
     for words in _distinct(knowledge, repeats):
         holders = index.holders(words)
         holders = holders[wanted[holders]]
         if uses := _shared_uses(index.messages["author"][holders], len(words)):
             usage = index.usage(holders)
-            found.append((uses, Catchphrase(detokenize(knowledge.spell(words)), usage.messages, usage.speakers)))
+            found.append((uses, Catchphrase(detokenize(words), usage.messages, usage.speakers)))
+            examples += index.messages["seq"][holders[:: math.ceil(len(holders) / _EXAMPLES)]].tolist()
         if len(found) == SHOWN:
             break
     found.sort(key=lambda pair: -pair[0])
-    return Catchphrases([phrase for _uses, phrase in found], days, len(numbers), undated)
+    return Catchphrases([phrase for _uses, phrase in found], days, len(numbers), undated), examples
+
+
+def as_typed(answer: Catchphrases, texts: Iterable[str]) -> Catchphrases:
+    """Each phrase in the spelling that most of these messages give it. Word by word, scripts would get mixed."""
+    lines = [(compose(text), fold(text)) for text in texts]
+    phrases = []
+    for phrase in answer.phrases:
+        pattern = re.compile(" *".join(map(re.escape, cut(phrase.text, "char"))))
+        found = (typed[match.start() : match.end()] for typed, folded in lines if (match := pattern.search(folded)))
+        phrases += [replace(phrase, text=text) for text, _times in Counter(found).most_common(1)]
+    return replace(answer, phrases=phrases)
 
 
 def _shared_uses(authors: Ints, words: int) -> int:
@@ -98,9 +116,12 @@ def _distinct(knowledge: Knowledge, repeats: Repeats) -> Iterator[list[str]]:
             continue
         setting = repeats.setting(span)
         taken[span] = taken[setting] = True  # by a blocked phrase too, so that no piece of it takes its place
-        size = max(len(words), np.count_nonzero(knowledge.server.index.word_starts[sample.origins[setting[:1]]]))
+        whole = words
+        if setting.size:
+            first, last = sample.origins[setting[0, [0, -1]]]
+            whole = list(chain.from_iterable(knowledge.server.index.sentences(first, last + 1)))
         authors = sample.authors[np.unique(sample.message_of[span[:, 0]])]
-        if knowledge.blocklist.allows(words) and _shared_uses(authors, int(size)):
+        if knowledge.blocklist.allows(whole) and _shared_uses(authors, len(whole)):
             yield words
 
 
@@ -141,16 +162,15 @@ def _candidates(knowledge: Knowledge, repeats: Repeats) -> Iterator[_Candidate]:
         size = repeats.spaced_units if is_spaced(words[0]) else repeats.unspaced_units * _WORDS_A_CHARACTER
         expected = np.maximum(runs.expected[run], size * frequencies.prod() * _COHESION ** (len(words) - 1))
         if (score := float(_scores(runs.uses[run], expected))) > 0:
+            span = starts[:, None] + np.arange(runs.length)
             weight = alone + (_PLAIN_WEIGHT if is_plain else 1)
-            yield _Candidate(
-                weight * score, words, starts[:, None] + np.arange(runs.length), _cores(words, frequencies)
-            )
+            yield _Candidate(weight * score, words, span, _cores(words, frequencies))
 
 
 def _as_words(index: PhraseIndex, origins: Ints, length: int) -> list[str]:
     """The words of a run. None at all if it mostly begins or ends inside a word."""
-    cut = origins[index.word_starts[origins] & index.word_starts[origins + length]]
-    return index.sentences(cut[0], cut[0] + length)[0] if len(cut) >= _WHOLE_WORDS * len(origins) else []
+    whole = origins[index.word_starts[origins] & index.word_starts[origins + length]]
+    return index.sentences(whole[0], whole[0] + length)[0] if len(whole) >= _WHOLE_WORDS * len(origins) else []
 
 
 def _can_stand(words: list[str], alone: float, closing: float) -> bool:

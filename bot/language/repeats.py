@@ -9,12 +9,12 @@ import numpy as np
 
 from bot.language.index import NOBODY, Flags, PhraseIndex, is_filler
 from lm.compiled import Floats, Ids, Ints, kernel
-from lm.text import is_spaced
+from lm.text import is_han, is_spaced
 from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 LONGEST = 12  # units
 FEWEST_USES = 3
-_SAMPLE_UNITS, _BACKGROUND_UNITS = 600_000, 1_000_000
+_SAMPLE_UNITS, _BACKGROUND_UNITS = 500_000, 800_000
 _FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
 _UNSEEN = 0.1  # the background's count for a run that it holds once or never: one use may be chance
 _GOLDEN = (5**0.5 - 1) / 2
@@ -32,7 +32,7 @@ class Sample:
     @classmethod
     def of(cls, index: PhraseIndex, numbers: Ints, size: int) -> "Sample":
         """The same messages always give the same sample, spread evenly but with no period."""
-        all_units = int(np.diff(index.starts)[numbers].sum())
+        all_units = int(np.diff(index.starts).take(numbers).sum())
         if all_units > size:
             picks = np.arange(max(len(numbers) * size // all_units, 1))
             numbers = numbers[((picks + picks * _GOLDEN % 1) * (len(numbers) / len(picks))).astype(np.int64)]
@@ -115,11 +115,12 @@ class Repeats:
         common = np.flatnonzero(occurrences[FIRST_WORD:] >= FEWEST_USES) + FIRST_WORD
         names = index.vocabulary.decode(common.astype(np.uint32))
         self.is_break: Flags = np.arange(len(occurrences)) < FIRST_WORD  # by unit: a marker or punctuation
-        self.is_break[common] = list(map(is_filler, names))
+        others = {unit: name for unit, name in zip(common.tolist(), names, strict=True) if not is_han(name)}
+        self.is_break[list(others)] = list(map(is_filler, others.values()))
         self._is_text: Flags = (occurrences >= FEWEST_USES) & ~self.is_break
         self._unbroken = np.flatnonzero(~self.is_break[self.sample.units])
         self._is_spaced: Flags = np.zeros(len(occurrences), np.bool_)
-        self._is_spaced[common] = list(map(is_spaced, names))
+        self._is_spaced[list(others)] = list(map(is_spaced, others.values()))
 
         theirs = background.vocabulary.encode(names)
         ours = np.zeros(max(self._other.units.max(initial=0), theirs.max(initial=0)) + 1, np.int64)
@@ -172,7 +173,7 @@ class Repeats:
                     expected[left == right] = shorter.expected[left[left == right]]  # 哈哈哈哈 is as usual as 哈哈
             here, there = _keep(*here, recurs), _keep(*there, recurs)
             found.append(Runs(length, *here, uses, expected, recurs))
-            slots, halves = np.zeros(2 << len(here[0]).bit_length(), np.uint32), np.empty_like(here[0])
+            slots, halves = np.zeros(1 << (len(here[0]) * 4 // 3).bit_length(), np.uint32), np.empty_like(here[0])
             positions, ids, size = _join(*here, slots, halves, 0, True)
             here, there = (positions, ids), _join(*there, slots, halves, size, False)[:2]
             left = halves[:size] >> 32

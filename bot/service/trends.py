@@ -1,10 +1,13 @@
 """What this server says: trends and catchphrases. Like `answers`, it imports bot.language in the worker thread."""
 
+import asyncio
 from typing import TYPE_CHECKING, Literal
 
 from bot.messages import now
 from bot.service.answers import candidates
 from bot.service.server import Server
+from bot.store.messages import Selection
+from bot.store.texts import typed_texts
 
 if TYPE_CHECKING:
     from bot.language.catchphrases import Catchphrases
@@ -28,9 +31,14 @@ async def trend(server: Server, text: str) -> "Trend":
 
 
 async def top(server: Server, period: Period = "all") -> "Catchphrases":
-    def question(knowledge: "Knowledge") -> "Catchphrases":
+    def question(knowledge: "Knowledge") -> tuple["Catchphrases", list[int]]:
         from bot.language import catchphrases
 
         return catchphrases.catchphrases(knowledge, PERIODS[period], now())
 
-    return await server.ask(question)
+    answer, examples = await server.ask(question)
+    from bot.language.catchphrases import as_typed  # which the question has loaded
+
+    async with server.reading() as database:
+        texts = await typed_texts(database, Selection.seqs(examples))
+    return await asyncio.to_thread(as_typed, answer, texts)

@@ -36,8 +36,8 @@ def in_passing(phrase, times, ordinary):
     return [(frames[at % 5].format(phrase=spaced, line=ordinary[at][0]), at % 6 + 1, None) for at in range(times)]
 
 
-def top_of(messages, days=None, unit="word"):
-    answer = catchphrases(knowledge_of(messages, unit), days, now())
+def top_of(messages, unit="word"):
+    answer, _examples = catchphrases(knowledge_of(messages, unit), None, now())
     return {phrase.text: (phrase.count, phrase.speakers) for phrase in answer.phrases}
 
 
@@ -82,15 +82,25 @@ def test_a_pasted_text_takes_one_place(ordinary):
     assert len(top_of(ordinary + said("疯狂星期四，薇我五十，尊嘟假嘟", range(1, 21)))) == 1
 
 
-def test_phrases_are_spelt_as_typed(ordinary):
-    messages = said("YYDS", range(1, 9)) + said("yyds", [9]) + said("衝鴨", range(1, 9))
-    assert top_of(ordinary + messages) == {"YYDS": (9, 9), "衝鴨": (8, 8)}
+async def test_phrases_are_spelt_as_typed(server, ordinary):
+    await teach(server, *(text for text, _author, _time in ordinary))
+    await teach(server, "yyds", *["YYDS", "海綿寶寶", "Skill Issue", "栓Q"] * 8)
+    found = {phrase.text: phrase.count for phrase in (await trends.top(server)).phrases}
+    assert found == {"YYDS": 9, "海綿寶寶": 8, "Skill Issue": 8, "栓Q": 8}
+
+
+async def test_no_clause_of_a_blocked_phrase_shows(server):
+    for author in range(1, 9):
+        await teach(server, "加群，领皮肤", author=author)
+    assert len((await trends.top(server)).phrases) == 1
+    await blocking.block(server, "加群领皮肤")
+    assert (await trends.top(server)).phrases == []
 
 
 def test_a_period_counts_only_its_own_messages():
     old, recent = now() - 40 * DAY, now() - DAY
     messages = said("绝绝子", range(1, 9), old) + said("冲鸭", range(1, 9), old) + said("冲鸭", range(1, 6), recent)
-    answer = catchphrases(knowledge_of(messages + said("冲鸭", [9])), 7, now())
+    answer, _examples = catchphrases(knowledge_of(messages + said("冲鸭", [9])), 7, now())
     assert answer == Catchphrases([Catchphrase("冲鸭", 5, 5)], 7, 5, 1)
     assert "1 message has no date" in render.top(answer, DISCORD)
 
