@@ -118,6 +118,7 @@ class Upkeep(commands.Cog):
                 return
             if guild_id in self._present:
                 await upkeep.note_membership(server, removed_at=None)
+                await self.bot.audiences.refresh(guild_id)  # the operator may have changed the file
             if self._heard_everything(guild_id):
                 await upkeep.count_as_read(server, partial(self._heard_everything, guild_id))
             await upkeep.tend(server, now())

@@ -1,18 +1,18 @@
 """Whatever happens, in whatever order, the counts equal those of the messages that should remain.
 
-The machine plays Discord, and keeps its own account of what it has told the bot.
+`LiveServer` plays Discord and keeps its own account. Its steps come from a seeded, weighted walk:
+Hypothesis's rule-based machine needed far more runs to line up a lost event, a stale page and a restart.
 """
 
 import asyncio
 import itertools
-import shutil
+import random
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import Phase, given, note, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule
 
 from bot.messages import Deletion, Message
 from bot.service import Service, channels, forgetting, history, moderation, privacy
@@ -22,162 +22,141 @@ from bot.settings import Settings
 from bot.store.ngrams import longest_ngrams
 from lm import NgramModel
 
-HOME, THREAD, PAGE_SIZE, ORDER = 1, 2, 2, 3
-WORDS = ["tea", "rice", "soup"]
-TEXTS = st.lists(st.sampled_from(WORDS), max_size=4).map(" ".join)
-MEMBERS = st.sampled_from([10, 11])
-PICK = st.integers(0, 30)
+HOME, THREAD, PAGE_SIZE, ORDER, STEPS = 1, 2, 3, 3, 250
+WORDS, MEMBERS = ["tea", "rice", "soup"], [10, 11, 12]
+WEIGHTS = {
+    "create": 22,
+    "edit": 10,
+    "delete": 10,
+    "repeat_or_reorder": 10,
+    "read_history": 30,
+    "restart": 6,
+    "resync": 3,
+    "erase": 1,
+    "opt_in": 3,
+    "pause_or_resume": 1,
+    "close_or_open": 2,
+    "check": 5,
+}
 
 
-class LiveServer(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.folder = Path(tempfile.mkdtemp())
-        self.loop = asyncio.new_event_loop()
-        self.run = self.loop.run_until_complete
+class LiveServer:
+    def __init__(self, folder, rng):
+        self.settings, self.rng = Settings(data=folder, order=ORDER), rng
         self.clock = itertools.count(history.DISCORD_EPOCH + 1000, 10)
         self.on_discord = {}  # key -> the message as it stands
-        self.kept_out = set()
-        self.opted_out = set()
+        self.kept_out, self.opted_out = set(), set()
         self.paused = self.closed = False
-        self.sent = []  # every event of this session; any of them may come again
+        self.new_session()
+
+    def new_session(self):
+        self.service = Service(self.settings)
+        self.server = self.service.server(1)
+        self.sent = []  # any of these events may come again
         self.delayed = []
         self.page_under_way = None
-        self.service = None
-        self.start()
-        self.run(channels.enable(self.server, HOME, 0))
-        self.catch_up()
 
-    def start(self):
-        self.service = Service(Settings(data=self.folder, order=ORDER))
-        self.server = self.service.server(1)
+    async def catch_up(self):
+        await history.plan(self.server, HOME, [Source(HOME), Source(THREAD)])
 
-    def teardown(self):
-        try:
-            self.check()
-        finally:
-            self.run(self.service.close())
-            self.loop.close()
-            shutil.rmtree(self.folder)
+    def text(self):
+        return " ".join(self.rng.choices(WORDS, k=self.rng.randint(0, 5)))
 
-    def catch_up(self):
-        self.run(history.plan(self.server, HOME, [Source(HOME), Source(THREAD)]))
+    def recent_message(self):
+        return self.rng.choice(list(self.on_discord.values())[-self.rng.choice([1, 3, 100]) :])
 
-    def deliver(self, event):
-        async def post():
-            self.server.post(event)
-
-        self.run(post())
-
-    def announce(self, event, delayed):
+    def announce(self, event):
         self.sent.append(event)
-        if delayed:
+        if self.rng.random() < 0.4:
             self.delayed.append(event)
         else:
-            self.deliver(event)
+            self.server.post(event)
 
-    def pick(self, number):
-        return list(self.on_discord.values())[number % len(self.on_discord)]
-
-    @rule(text=TEXTS, author=MEMBERS, channel=st.sampled_from([HOME, THREAD]), delayed=st.booleans())
-    def create(self, text, author, channel, delayed):
-        time = next(self.clock)
-        key = (time - history.DISCORD_EPOCH) << 22
-        self.on_discord[key] = Message(key, text, author, time, channel, HOME if channel == THREAD else None)
+    async def create(self):
+        time, author = next(self.clock), self.rng.choice(MEMBERS)
+        key, place = (time - history.DISCORD_EPOCH) << 22, self.rng.choice([(HOME, None), (THREAD, HOME)])
+        self.on_discord[key] = Message(key, self.text(), author, time, *place)
         if self.paused or author in self.opted_out:
             self.kept_out.add(key)
-        self.announce(self.on_discord[key], delayed)
+        self.announce(self.on_discord[key])
 
-    @rule(texts=st.lists(TEXTS.filter(bool), min_size=2, max_size=4), author=MEMBERS, delayed=st.booleans())
-    def chatter(self, texts, author, delayed):
-        for text in texts:
-            self.create(text, author, HOME, delayed)
+    async def edit(self):
+        if self.on_discord:
+            message = self.recent_message()._replace(text=self.text(), edited=next(self.clock))
+            self.on_discord[message.key] = message
+            self.announce(message)
 
-    @precondition(lambda self: self.on_discord)
-    @rule(number=PICK, text=TEXTS, delayed=st.booleans())
-    def edit(self, number, text, delayed):
-        message = self.pick(number)._replace(text=text, edited=next(self.clock))
-        self.on_discord[message.key] = message
-        self.announce(message, delayed)
+    async def delete(self):
+        if self.on_discord:
+            self.announce(Deletion(self.on_discord.pop(self.recent_message().key).key))
 
-    @precondition(lambda self: self.on_discord)
-    @rule(number=PICK, delayed=st.booleans())
-    def delete(self, number, delayed):
-        self.announce(Deletion(self.on_discord.pop(self.pick(number).key).key), delayed)
+    async def repeat_or_reorder(self):
+        if self.sent:
+            self.server.post(self.rng.choice(self.sent))
 
-    @precondition(lambda self: self.sent)
-    @rule(number=PICK)
-    def repeat_or_reorder(self, number):
-        self.deliver(self.sent[number % len(self.sent)])
-
-    @rule()
-    def read_history(self):
+    async def read_history(self):
         """Fetch a page, or commit the one fetched earlier, which may be stale by now."""
         if self.page_under_way:
-            self.run(history.commit(self.server, *self.page_under_way))
+            await history.commit(self.server, *self.page_under_way)
             self.page_under_way = None
-        elif request := self.run(history.next_request(self.server)):
-            stream = request.stream
-            found = [one for one in self.on_discord.values() if one.channel == stream.channel]
-            page = [one for one in found if one.key > stream.cursor][:PAGE_SIZE]
+        elif request := await history.next_request(self.server):
+            found = [one for one in self.on_discord.values() if one.channel == request.stream.channel]
+            page = [one for one in found if one.key > request.stream.cursor][:PAGE_SIZE]
             self.page_under_way = request, Page(page, page[-1].key if page else 0, len(page) < PAGE_SIZE)
 
-    @rule(member=MEMBERS, opt_out=st.booleans())
-    def erase(self, member, opt_out):
-        erasure = Erasure.opt_out(member) if opt_out else Erasure.member(member, next(self.clock))
-        self.run(forgetting.erase(self.server, erasure))
+    async def restart(self):
+        """The delayed events are lost."""
+        await self.service.close()
+        self.new_session()
+        await self.catch_up()
+
+    async def resync(self):
+        await history.start_over(self.server)
+        await self.catch_up()
+
+    async def erase(self):
+        member = self.rng.choice(MEMBERS)
         self.kept_out |= {key for key, message in self.on_discord.items() if message.author == member}
-        if opt_out:
+        if self.rng.random() < 0.5:
+            await forgetting.erase(self.server, Erasure.member(member, next(self.clock)))
+        else:
+            await forgetting.erase(self.server, Erasure.opt_out(member))
             self.opted_out.add(member)
 
-    @precondition(lambda self: self.opted_out)
-    @rule()
-    def opt_in(self):
-        self.run(privacy.opt_in(self.server, self.opted_out.pop(), next(self.clock)))
+    async def opt_in(self):
+        if self.opted_out:
+            await privacy.opt_in(self.server, self.opted_out.pop(), next(self.clock))
 
-    @rule()
-    def pause_or_resume(self):
-        self.run((moderation.resume if self.paused else moderation.pause)(self.server, next(self.clock)))
+    async def pause_or_resume(self):
+        await (moderation.resume if self.paused else moderation.pause)(self.server, next(self.clock))
         self.paused = not self.paused
 
-    @rule()
-    def close_or_open_the_channel(self):
+    async def close_or_open(self):
         self.closed = not self.closed
-        self.run(channels.review(self.server, lambda role, channel: "private" if self.closed else None))
-        self.catch_up()
+        await channels.review(self.server, lambda role, channel: "private" if self.closed else None)
+        await self.catch_up()
 
-    @rule()
-    def resync(self):
-        self.run(history.start_over(self.server))
-        self.catch_up()
-
-    @rule()
-    def restart(self):
-        """The delayed events are lost."""
-        self.run(self.service.close())
-        self.sent, self.delayed, self.page_under_way = [], [], None
-        self.start()
-        self.catch_up()
-
-    @rule()
-    def check(self):
-        """Let everything under way arrive, then compare. It also loads the model, which must follow from here on."""
+    async def check(self):
+        """Let everything under way arrive, then compare. The model that this loads must follow from here on."""
+        if self.closed:
+            await self.compare({})
+            await self.close_or_open()
         if self.paused:
-            self.pause_or_resume()
+            await self.pause_or_resume()
         while self.delayed:
-            self.deliver(self.delayed.pop())
-        while self.page_under_way or self.run(history.next_request(self.server)):
-            self.read_history()
-        remaining = {key: one.text for key, one in self.on_discord.items() if one.text and key not in self.kept_out}
-        self.run(self.compare({} if self.closed else remaining))
+            self.server.post(self.delayed.pop())
+        while self.page_under_way or await history.next_request(self.server):
+            await self.read_history()
+        await self.compare(
+            {key: one.text for key, one in self.on_discord.items() if one.text and key not in self.kept_out}
+        )
 
     async def compare(self, remaining):
         async with self.server.reading() as database:
             assert dict(await database.rows("SELECT key, text FROM message")) == remaining
-            assert dict(await database.rows("SELECT * FROM ngram")) == Counter(
-                longest_ngrams(remaining.values(), ORDER)
-            )
+            stored = dict(await database.rows("SELECT * FROM ngram"))
             loaded = (await self.server.models.current(database)).words
+        assert stored == Counter(longest_ngrams(remaining.values(), ORDER))
         fresh = NgramModel(ORDER)
         fresh.learn([text.split() for text in remaining.values()])
         for length in range(1, ORDER + 1):
@@ -185,5 +164,20 @@ class LiveServer(RuleBasedStateMachine):
                 assert loaded.count(ngram) == fresh.count(ngram)
 
 
-LiveServer.TestCase.settings = settings(max_examples=25, stateful_step_count=40)
-TestLiveServer = LiveServer.TestCase
+async def walk(folder, rng):
+    live = LiveServer(folder, rng)
+    try:
+        await channels.enable(live.server, HOME, 0)
+        await live.catch_up()
+        for step in [*rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=STEPS), "check"]:
+            note(step)
+            await getattr(live, step)()
+    finally:
+        await live.service.close()
+
+
+@settings(max_examples=8, phases=[Phase.generate])
+@given(st.integers())
+def test_the_counts_always_equal_those_of_a_fresh_model(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(walk(Path(folder), random.Random(seed)))
