@@ -1,11 +1,13 @@
 """Loading the background that all servers share, and noticing when the operator changes it."""
 
 import asyncio
+import gc
 import logging
+from functools import cache
 from typing import TYPE_CHECKING
 
 from bot.problems import StorageProblem
-from bot.service.models import row_chunks
+from bot.service.models import learn_rows
 from bot.service.server import Server
 from bot.store import imports
 
@@ -18,7 +20,15 @@ log = logging.getLogger(__name__)
 def _starter(*, shared: bool) -> "Background":
     from bot.language.background import Background, starter_background  # imports numba: keep it off the loop
 
-    return starter_background() if shared else Background.from_starter()
+    background = starter_background() if shared else Background.from_starter()
+    _exempt_from_collection()
+    return background
+
+
+@cache
+def _exempt_from_collection() -> None:
+    """Once, for numba's many objects: walking them would stall the event loop all through a long load."""
+    gc.freeze()
 
 
 class SharedBackground:
@@ -59,8 +69,7 @@ class SharedBackground:
             self._is_rebuilding = True
             try:
                 background = await asyncio.to_thread(_starter, shared=False)
-                async for rows in row_chunks(database, 0):
-                    await asyncio.to_thread(background.corpus.learn, rows)
+                await learn_rows(database, background.corpus, 0)
             finally:
                 self._is_rebuilding = False
             self._loaded, self._version = background, version

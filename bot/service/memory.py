@@ -1,5 +1,7 @@
 """The memory budget that all servers' models share."""
 
+import ctypes
+import sys
 from typing import TYPE_CHECKING
 
 from bot.i18n import _
@@ -7,6 +9,12 @@ from bot.problems import Problem
 
 if TYPE_CHECKING:
     from bot.service.models import Models
+
+
+def return_free_memory() -> None:
+    """glibc keeps what each thread has freed, which after a long load is a fifth of the models' size."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Memory:

@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from typing import TYPE_CHECKING
 
 from bot.messages import Deletion, Message
-from bot.service.memory import Memory
+from bot.problems import Problem
+from bot.service.memory import Memory, return_free_memory
 from bot.store.database import Database
 from bot.store.messages import Change, Row, read_rows
 from bot.store.outdated import outdated_rows
@@ -29,6 +30,24 @@ async def row_chunks(database: Database, after: int) -> AsyncIterator[list[Row]]
     while rows := await read_rows(database, after, _LOAD_CHUNK):
         yield rows
         after = rows[-1].seq
+
+
+async def learn_rows(database: Database, corpus: "Corpus", after: int, after_chunk: Callable[[], object] = int) -> None:
+    """Each chunk is read while the one before it is learned."""
+    rows = await read_rows(database, after, _LOAD_CHUNK)
+    while rows:
+        learning = asyncio.ensure_future(asyncio.to_thread(_learn, corpus, rows))
+        try:
+            rows = await read_rows(database, rows[-1].seq, _LOAD_CHUNK) if len(rows) == _LOAD_CHUNK else []
+        finally:
+            await learning
+        after_chunk()
+
+
+def _learn(corpus: "Corpus", rows: list[Row]) -> None:
+    corpus.learn(rows)
+    if len(rows) > QUICK_LOAD:
+        return_free_memory()
 
 
 async def _least_size(database: Database) -> tuple[int, int]:
@@ -97,14 +116,18 @@ class Models:
         return corpus
 
     async def _catch_up(self, database: Database, corpus: "Corpus") -> None:
-        async for rows in row_chunks(database, self._last_seq):
-            await asyncio.to_thread(corpus.learn, rows)
+        def account() -> None:
             self._memory.record(self, corpus.nbytes + _OVERHEAD)
             if self.nbytes > self._memory.budget:
-                messages, least = await _least_size(database)
-                self._bulk[corpus.words.order, corpus.unit] = self.nbytes * messages / len(corpus) / least
                 raise self._memory.too_large()
             self._memory.make_room(slack=_LOADING_SLACK)
+
+        try:
+            await learn_rows(database, corpus, self._last_seq, account)
+        except Problem:
+            messages, least = await _least_size(database)
+            self._bulk[corpus.words.order, corpus.unit] = self.nbytes * messages / len(corpus) / least
+            raise
 
     async def follow(self, change: Change) -> None:
         """Forget what a committed change removed."""

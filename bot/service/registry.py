@@ -81,24 +81,25 @@ class Service:
         async with self._busy:
             self._connected.pop(server, None)
             self._connected[server] = None
-            if len(self._connected) > MAX_CONNECTIONS:
-                for other in list(self._connected)[: len(self._connected) - MAX_CONNECTIONS]:
-                    await self._disconnect_if_idle(other)
-            yield
+            server.is_in_use = True
+            try:
+                if len(self._connected) > MAX_CONNECTIONS:
+                    await self._disconnect(next(other for other in self._connected if not other.is_in_use))
+                yield
+            finally:
+                server.is_in_use = False
 
-    async def _disconnect_if_idle(self, server: Server) -> None:
-        if not server.is_in_use and server in self._connected:
-            del self._connected[server]
-            async with server.exclusive():
-                await server.disconnect()
+    async def _disconnect(self, server: Server) -> None:
+        self._connected.pop(server, None)
+        await server.disconnect()
 
     async def tidy(self) -> None:
         """Retry events that could not be written, and close idle connections. Call it every minute or so."""
         await self._write_events()
         self.memory.make_room()
         for server in list(self._connected):
-            if time.monotonic() - server.last_used > IDLE_SECONDS and not server.has_events:
-                await self._disconnect_if_idle(server)
+            if time.monotonic() - server.last_used > IDLE_SECONDS and not (server.is_in_use or server.has_events):
+                await self._disconnect(server)
 
     async def close(self) -> None:
         try:

@@ -45,7 +45,7 @@ class Server:
         self.models = Models(service.memory, lambda: self.is_in_use)
         self._lock = asyncio.Lock()
         self._write_turn = asyncio.Lock()  # keeps writers in order while they let readers pass
-        self._users = 0
+        self.is_in_use = False  # of its connection and models; not while it only waits for leave to use them
         self.last_used = 0.0
         self.has_lost_events = False  # set when the queue overflowed; a history read makes up for it
         self._database: Database | None = None
@@ -190,22 +190,11 @@ class Server:
             yield change
         await self.models.follow(change)
 
-    @asynccontextmanager
-    async def exclusive(self) -> AsyncIterator[None]:
-        self._users += 1
-        try:
-            async with self._lock:
-                yield
-        finally:
-            self._users -= 1
-
-    @property
-    def is_in_use(self) -> bool:
-        """Whether anyone holds the lock or waits for it."""
-        return self._users > 0
+    def exclusive(self) -> AbstractAsyncContextManager[None]:
+        return self._lock
 
     async def disconnect(self) -> None:
-        """Close the file. Call it inside `exclusive`."""
+        """Close the file. Call it inside `exclusive`, or when the server is not in use."""
         database, self._database = self._database, None
         if database is not None:
             await database.close()
