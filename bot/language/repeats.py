@@ -165,8 +165,9 @@ class Repeats:
             expected = np.maximum(seen - 1, _UNSEEN) * scale
             if found:
                 shorter = found[-1]
+                extends = recurs & ((left != right) | (length <= 3))  # 草草草 stands for any longer row of 草
                 for half in (left, right):
-                    shorter.whole[half[recurs & (uses >= _FRAGMENT * shorter.uses[half])]] = False
+                    shorter.whole[half[extends & (uses >= _FRAGMENT * shorter.uses[half])]] = False
                 if length > 2:  # a run is at least as usual as its overlapping halves make it
                     chained = shorter.expected[left] * shorter.expected[right] / found[-2].expected[middle]
                     expected = np.maximum(expected, chained)

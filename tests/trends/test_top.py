@@ -78,6 +78,11 @@ def test_no_part_shows_of_a_sentence_that_may_be_one_persons(ordinary, text, spe
     assert top_of(ordinary + said(text, speakers)) == {}
 
 
+def test_rows_of_any_length_make_one_phrase(ordinary):
+    rows = [("😂" * (at % 20 + 3) + text, author, None) for at, (text, author, _time) in enumerate(ordinary[:60])]
+    assert top_of(ordinary[60:] + rows) == {"😂😂😂": (60, 30)}
+
+
 def test_a_pasted_text_takes_one_place(ordinary):
     assert len(top_of(ordinary + said("疯狂星期四，薇我五十，尊嘟假嘟", range(1, 21)))) == 1
 
