@@ -16,6 +16,7 @@ from bot.service import chiming
 from bot.store.rules import Chime
 
 DEFAULT_COOLDOWN_MINUTES = 10
+RELOAD_MINUTES = 60  # the file may have been restored, or unreadable last time
 
 
 class Chimes(commands.Cog):
@@ -23,7 +24,8 @@ class Chimes(commands.Cog):
 
     def __init__(self, bot: Bot) -> None:
         self.bot = bot
-        self._chimes: dict[int, Chime] = {}  # by channel
+        self._chimes: dict[int, dict[int, Chime]] = {}  # by server and channel
+        self._due: dict[int, int] = {}  # by server: when to read its file again
         self._last: dict[int, int] = {}  # by channel: when the bot last chimed in
 
     @staticmethod
@@ -32,20 +34,18 @@ class Chimes(commands.Cog):
         assert isinstance(cog, Chimes)
         return cog
 
-    @commands.Cog.listener("on_guild_available")
-    @commands.Cog.listener("on_guild_join")
-    async def load(self, guild: discord.Guild) -> None:
-        stored = await chiming.chimes(self.bot.service.server(guild.id))
-        for channel in guild.channels:
-            self._chimes.pop(channel.id, None)
-        self._chimes |= stored
+    async def load(self, guild_id: int, time: int) -> None:
+        self._due[guild_id] = time + RELOAD_MINUTES * 60_000  # first, so that one message of a flood waits
+        self._chimes[guild_id] = await chiming.chimes(self.bot.service.server(guild_id))
 
-    def draw(self, message: discord.Message) -> bool:
+    async def draw(self, message: discord.Message, guild_id: int) -> bool:
         """A win starts the cooldown at once, so that a burst of messages gets one answer."""
-        chime = self._chimes.get(message.channel.id)
+        time = replies.time_of(message.id)
+        if time >= self._due.get(guild_id, 0):
+            await self.load(guild_id, time)
+        chime = self._chimes.get(guild_id, {}).get(message.channel.id)
         if chime is None or not message.content:
             return False
-        time = replies.time_of(message.id)
         if time - self._last.get(chime.channel, 0) < chime.cooldown_seconds * 1000 or random.random() >= chime.chance:
             return False
         self._last[chime.channel] = time
@@ -71,7 +71,7 @@ async def chime(
         raise Problem(text.format(channel=channel.mention, missing=", ".join(missing)))
     await replies.defer(interaction)
     await chiming.set_chime(replies.server_of(interaction), Chime(channel.id, percent / 100, cooldown * 60))
-    await Chimes.of(interaction.client).load(replies.guild_of(interaction))
+    await Chimes.of(interaction.client).load(replies.guild_of(interaction).id, replies.time_of(interaction.id))
     text = ngettext(
         "In {channel} I chime in on {percent:g}% of messages, at most once in {minutes} minute.",
         "In {channel} I chime in on {percent:g}% of messages, at most once in {minutes} minutes.",

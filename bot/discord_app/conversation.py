@@ -55,7 +55,7 @@ class Conversation:
         assert guild is not None
         is_asked = _is_addressed(message, guild)
         try:
-            if (is_asked or Chimes.of(self._bot).draw(message)) and _may_post(message, guild):
+            if (is_asked or await Chimes.of(self._bot).draw(message, guild.id)) and _may_post(message, guild):
                 set_language(_locale(message, guild))
                 text = await (self._answer if is_asked else self._remark)(message, guild)
         except Exception as error:

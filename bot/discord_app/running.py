@@ -1,6 +1,7 @@
 """The life of the bot's process: logging in, warming up, and stopping without a loss."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,6 +26,7 @@ PERMISSIONS = discord.Permissions(
 )
 QUIET_SECONDS = 0.2  # without an event, after which none is taken to be under way
 GRACE_SECONDS = 4  # for events under way, and again for commands; `docker stop` kills after 10
+YOUNG_OBJECTS = 50_000  # between two collections
 
 _WRONG_TOKEN, _INVALID_SHARD, _SHARDING_REQUIRED = 4004, 4010, 4011  # the gateway's close codes
 _HANDLERS = (
@@ -96,10 +98,18 @@ async def run(service: Service, show: Callable[[str], None]) -> None:
             show(_("Invite the bot to a server: {link}").format(link=link))
             show(_("Warming up, which takes a minute or so the first time…"))
             await answers.warm_up(service)
+            _calm_the_collector()
             await _serve(bot, show)
     finally:
         await service.close()
         await _cancel_other_tasks()  # such as an import, which undoes itself while the files can still be opened
+
+
+def _calm_the_collector() -> None:
+    """In a flood it would walk all that start-up loaded, again and again, while commands wait."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 def _on_stop_signals(handler: Callable[..., object] | signal.Handlers) -> None:

@@ -11,7 +11,7 @@ from bot.service import answers
 from tests.support import bytes_on_disk, teach
 
 PIECES = [
-    *"*_~`|\\<>[]#-+@:./1a吃😀 \u200b",
+    *"*_~`|\\<>[]#-+@:./1a吃😀 \u3000\u200b",
     "**",
     "://",
     "https://a.b",

@@ -40,6 +40,10 @@ async def test_the_main_job_through_a_flood_two_signals_and_a_terminal(fake, sta
     assert (await fake.ask("continue", text="今天早上吃锅")).startswith("今天早上吃锅**包肉")
     assert "“吃锅包肉” is clearly" in await fake.ask("compare", text="吃黑板 | 吃锅包肉")
     assert "1 in " in await fake.ask("prob", text="今天早上吃锅包肉")
+    (offer,) = await fake.slash("continue", {"text": "今天早上吃锅"}, focused="text")
+    assert offer.status == 200 and offer.data["choices"][1]["value"].startswith("今天早上吃锅包")
+    upload = fake.attachment("chat.txt", "周末去爬山".encode())
+    assert "1 message would be learned" in await fake.ask("admin import", file=upload)
 
     (tmp_path / "more.txt").write_text("周末去青石巷\n", encoding="utf-8")
     assert (await asyncio.to_thread(jiehua_json, "learn", "more.txt", "--server", GUILD))["learned"] == 1

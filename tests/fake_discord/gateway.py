@@ -1,6 +1,5 @@
 """The websocket side: sessions, shards and the replay of missed events."""
 
-import asyncio
 import json
 from dataclasses import dataclass, field
 
@@ -34,7 +33,6 @@ class Gateway:
     def __init__(self, state):
         self._state = state
         self.sessions = {}  # by shard
-        self.ready = asyncio.Event()  # the server's shard is connected
 
     async def dispatch(self, event, data):
         for session in list(self.sessions.values()):
@@ -43,7 +41,6 @@ class Gateway:
 
     async def drop(self, *, resumable=True):
         """Cut the connection. Events meanwhile are replayed if it is resumable, and else lost."""
-        self.ready.clear()
         for shard, session in list(self.sessions.items()):
             socket, session.socket = session.socket, None
             if not resumable:
@@ -82,7 +79,6 @@ class Gateway:
         await session.push("READY", greeting)
         if session.has_guild:
             await session.push("GUILD_CREATE", self._state.guild)
-            self.ready.set()
 
     async def _resume(self, socket, data):
         session, sent = self.sessions[int(data["session_id"])], data["seq"]
@@ -91,4 +87,3 @@ class Gateway:
             sent += 1
         session.socket = socket
         await session.push("RESUMED", {})
-        self.ready.set()
