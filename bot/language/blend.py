@@ -29,6 +29,7 @@ class Factors(NamedTuple):
     probability: Floats
     server_match: Bytes  # the length of the longest n-gram seen that ends there, markers included
     background_match: Bytes
+    server_part: Floats  # of the probability
 
 
 def server_share(knowledge: Knowledge) -> float:
@@ -118,7 +119,7 @@ class Blend:
             results.append(model.factors(ids, prior))
         (here, server_match), (elsewhere, background_match) = results
         probability = np.where(starts, 1, self.share * here + (1 - self.share) * elsewhere)
-        return Factors(probability, server_match, background_match)
+        return Factors(probability, server_match, background_match, self.share * here / probability)
 
 
 def _by_id(by_word: Floats, at_end: float, batch: Batch) -> Floats:

@@ -97,10 +97,11 @@ class Writer:
 
     def continuation(self, prompt: str) -> Continuation | None:
         ways = readings(self._knowledge, prompt)
-        typed = ways[0].tokens
+        typed = self._knowledge.tokenize(prompt)
+        closers = polish.closers(typed)
         for openings, sources in self._rounds(ways):
             for draft in self._best(self._drafts(openings, sources)):
-                added = self._spell(prompt, draft, polish.closers(typed))
+                added = self._spell(prompt, draft, closers)
                 if len(added) <= self._size.most_characters and self.may_say(prompt + added, typed):
                     coverage = covered(draft.context)
                     return Continuation(

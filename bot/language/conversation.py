@@ -29,6 +29,7 @@ class Reply:
     text: str
     topic: str | None  # None if no word of the message is known
     on_background: bool
+    messages: int
 
 
 def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None:
@@ -40,7 +41,7 @@ def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None
             tokens = [*draft.reading.tokens, *draft.new]
             text = detokenize(knowledge.spell(tokens, message))
             if not _parrots(tokens, heard) and writer.may_say(text):
-                return Reply(text, topic, draft.on_background or corpus is knowledge.background)
+                return Reply(text, topic, draft.on_background or corpus is knowledge.background, len(knowledge.server))
     return None
 
 

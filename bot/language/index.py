@@ -90,6 +90,11 @@ class PhraseIndex:
         return self._messages[: self._size]
 
     @property
+    def fillers(self) -> Flags:
+        """By unit: True for punctuation and markers."""
+        return self._fillers
+
+    @property
     def occurrences(self) -> Ints:
         """By unit."""
         return self._occurrences
@@ -162,20 +167,31 @@ class PhraseIndex:
             return np.zeros(0, np.int64)
         anchor = self.rarest(pattern)
         found = self.positions_of(int(pattern[anchor])) - anchor
-        for offset, unit in enumerate(pattern):
-            found = found[self._units.take(found + offset, mode="clip") == unit]
         if whole_words:
-            for offset, begins in enumerate([index == 0 for part in parts for index in range(len(part))] + [True]):
-                found = found[self._word_starts[found + offset] == begins]
+            offset = 0
+            for part in parts:
+                found, offset = self._with_word(found, offset, pattern[offset : offset + len(part)]), offset + len(part)
+            return found
+        return self._with_units(found, 0, pattern)
+
+    def prefix_counts(self, tokens: Sequence[str]) -> list[int]:
+        """How often the first token occurs, the first two, and so on, as whole words."""
+        found, offset, counts = self.find(tokens[:1], whole_words=True), 0, []
+        for part in map(characters, tokens):
+            found, offset = self._with_word(found, offset, self.vocabulary.encode(part)), offset + len(part)
+            counts.append(len(found))
+        return counts
+
+    def _with_units(self, found: Ints, offset: int, units: Ids) -> Ints:
+        for at, unit in enumerate(units, offset):
+            found = found[self._units.take(found + at, mode="clip") == unit]
         return found
 
-    def step(self, positions: Ints, direction: int) -> Ints:
-        """The neighbour of each position, passing over punctuation and markers."""
-        positions = positions + direction
-        moving = np.arange(len(positions))
-        while len(moving := moving[self._fillers[self._units[positions[moving]]]]):
-            positions[moving] += direction
-        return positions
+    def _with_word(self, found: Ints, offset: int, units: Ids) -> Ints:
+        found = self._with_units(found, offset, units)
+        for at in range(len(units) + 1):
+            found = found[self._word_starts[found + (offset + at)] == (at in (0, len(units)))]
+        return found
 
     def units_at(self, positions: Ints) -> Ids:
         return self._units[positions]

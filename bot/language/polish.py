@@ -10,6 +10,7 @@ from lm.text import is_han, is_word
 
 _PAIRS = dict(zip("([{“‘《〈「『【〔", ")]}”'》〉」』】〕", strict=True))
 _CLOSERS = frozenset(_PAIRS.values()) - {"'"}
+_MOST_CLOSERS = 3
 _MARKUP = frozenset("*_`|\\<>#@")
 
 _DANGLING = frozenset(
@@ -48,7 +49,7 @@ def _open_brackets(tokens: Sequence[str]) -> list[str] | None:
 
 def closers(prompt: Sequence[str]) -> list[str]:
     """What must follow the continuation to close the prompt's own brackets and quotes."""
-    return (_open_brackets(prompt) or [])[::-1]
+    return (_open_brackets(prompt) or [])[::-1][:_MOST_CLOSERS]
 
 
 def is_well_formed(new: Sequence[str], before: Sequence[str]) -> bool:

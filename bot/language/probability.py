@@ -1,7 +1,6 @@
 """How probable a text is, word by word: by the smoothed model, or by the textbook's fractions."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -73,7 +72,7 @@ def probability(knowledge: Knowledge, text: str, method: Method = "smoothed") ->
         surprising=min(words, key=lambda at: chances[at]) if len(words) > 1 else None,
         percentile=float((peers < log10 / len(tokens)).mean()),
         ranked_on_server=on_server,
-        on_background=blend.share < 0.5,
+        on_background=bool(factors.server_part[1:-1].mean() < 0.5),
     )
 
 
@@ -108,21 +107,19 @@ def _textbook(knowledge: Knowledge, text: str, tokens: list[str], typed: list[st
     """n(x₁)/n, then n(context, x)/n(context): the server's counts alone, unsmoothed and without markers."""
     reach = len(tokens) if method == "count" else int(method[0]) - 1
     known = occurrences(knowledge.server.words, tokens).tolist()
-    counts: dict[tuple[str, ...], int] = {}
+    model, index = knowledge.server.words, knowledge.server.index
+    prefixes = [model.token_count, *index.prefix_counts(tokens[: reach + 1])]
 
-    def count(ngram: Sequence[str]) -> int:
-        key = tuple(ngram)
-        if key not in counts:
-            if len(key) <= knowledge.server.words.order:
-                counts[key] = knowledge.server.words.count(key)
-            else:
-                counts[key] = count(key[:-1]) and len(knowledge.server.index.find(key, whole_words=True))
-        return counts[key]
+    def count(begin: int, end: int) -> int:
+        if begin == 0 or begin == end:
+            return prefixes[end - begin]
+        ngram = tokens[begin:end]
+        return model.count(ngram) if len(ngram) <= model.order else len(index.find(ngram, whole_words=True))
 
     scored, never_seen = [], None
     for at in range(len(tokens)):
         begin = max(at - reach, 0)
-        seen, chances = count(tokens[begin : at + 1]), count(tokens[begin:at])
+        seen, chances = count(begin, at + 1), count(begin, at)
         scored.append(ScoredToken(typed[at], seen and seen / chances, at - begin, not known[at], (seen, chances)))
         if not seen and never_seen is None:
             never_seen = detokenize(typed[begin : at + 1])

@@ -8,7 +8,7 @@ from lm.batch import Batch
 from lm.text import Unit, cut, fold, is_han, is_spaced
 
 _LONGEST_PARTIAL = 3  # Han characters
-_TAIL = 8  # tokens; the readings agree on all before these
+_TAIL = 16  # tokens; nothing looks further back
 
 
 class Reading(NamedTuple):
@@ -23,10 +23,11 @@ class Reading(NamedTuple):
 
 
 def readings(knowledge: Knowledge, prompt: str) -> list[Reading]:
-    """The first one takes the prompt as it is cut."""
+    """Of the prompt's last tokens. The first one takes them as they are cut."""
     found = _cuts(prompt, knowledge.server.unit)
     skipped = max(len(found[0].tokens) - _TAIL, 0)
-    batch = Batch.of([reading.tokens[skipped:] for reading in found])
+    found = [reading._replace(tokens=reading.tokens[skipped:]) for reading in found]
+    batch = Batch.of([reading.tokens for reading in found])
     logs = prefix_logs(Blend(knowledge).words(batch).probability, batch)
     return [reading._replace(log_odds=log - logs[0]) for reading, log in zip(found, logs, strict=True)]
 

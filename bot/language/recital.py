@@ -8,15 +8,34 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bot.language.index import PhraseIndex, is_filler
-from lm.compiled import Ids, Ints
+from bot.language.index import Flags, PhraseIndex, is_filler
+from lm.compiled import Ids, Ints, kernel
 from lm.text import characters
 from lm.vocabulary import UNKNOWN
 
 LONGEST_RUN = 8  # this many words in a row may not come from a single message
 WHOLE_MESSAGE = 6  # a message of this many words may not be reproduced if only one person wrote it
-_SEED_WORDS = 3  # both rules count punctuation as words, so a breach may hold few real ones
+_FEWEST_WORDS = 3  # both rules count punctuation as words too, so a breach may hold few real ones
 _MANY = 20_000  # following more matches than this costs more than a new scan
+
+
+@kernel
+def _follow(units: Ids, fillers: Flags, positions: Ints, bounds: Ints, pattern: Ids, direction: int) -> Ints:
+    """Match the pattern onwards from each position, over fillers and short of its bound.
+
+    A row holds how many units matched, and 1 if only fillers were left.
+    """
+    results = np.zeros((len(positions), 2), np.int64)
+    for row in range(len(positions)):
+        matched, position = 0, positions[row] + direction
+        while position != bounds[row]:
+            if not fillers[units[position]]:
+                if matched == len(pattern) or units[position] != pattern[matched]:
+                    break
+                matched += 1
+            position += direction
+        results[row, 0], results[row, 1] = matched, position == bounds[row]
+    return results
 
 
 class RecitalGuard:
@@ -24,75 +43,71 @@ class RecitalGuard:
 
     def __init__(self, index: PhraseIndex) -> None:
         self._index = index
-        self._positions: dict[int, Ints] = {}
+        self._scans: dict[int, tuple[Ints, Ints]] = {}
 
     def recites(self, tokens: Sequence[str], typed: int) -> bool:
         """Whether a breach ends after the first `typed` characters and words, which a person supplied."""
-        if len(tokens) < _SEED_WORDS or not self._index.live:
+        if not self._index.live:
             return False
-        units: list[str] = []
-        token_starts, word_starts, token_ends = [], [], []
-        position = 0
+        pattern = self._index.vocabulary.encode(
+            [unit for token in tokens if not is_filler(token) for unit in characters(token)]
+        )
+        token_starts: list[int] = []
+        word_starts: list[int] = []
+        seen = end = 0
         for token in tokens:
-            token_starts.append(len(units))
+            token_starts.append(end)
+            seen += len(characters(token))
             if not is_filler(token):
-                word_starts.append(len(units))
-                units += characters(token)
-            position += len(characters(token))
-            token_ends.append((position, len(units), len(token_starts), len(word_starts)))
-        pattern = self._index.vocabulary.encode(units)
-        for position, end, tokens_so_far, words_so_far in token_ends:
-            if position > typed and words_so_far >= _SEED_WORDS:
-                seed = word_starts[words_so_far - _SEED_WORDS]
-                runs = {
-                    min(starts[so_far - LONGEST_RUN], seed)
-                    for starts, so_far in ((token_starts, tokens_so_far), (word_starts, words_so_far))
-                    if so_far >= LONGEST_RUN
-                }
-                if self._breach(pattern[:end], seed, runs):
+                word_starts.append(end)
+                end += len(characters(token))
+            if seen > typed and len(word_starts) >= _FEWEST_WORDS:
+                seed = word_starts[-_FEWEST_WORDS]
+                runs = [starts[-LONGEST_RUN] for starts in (token_starts, word_starts) if len(starts) >= LONGEST_RUN]
+                if self._breach(pattern[:end], seed, [min(begin, seed) for begin in runs]):
                     return True
         return False
 
-    def _breach(self, pattern: Ids, seed: int, runs: set[int]) -> bool:
-        """Follow the matches of pattern[seed:] backwards. `runs` holds where each forbidden run would begin."""
+    def _breach(self, pattern: Ids, seed: int, runs: list[int]) -> bool:
+        """Whether a run from any of these beginnings, or a whole message, ends where the pattern does."""
         index = self._index
-        first, last = self._matches(pattern[seed:])
-        numbers = index.message_at(last)
-        ends_message = index.step(last, 1) >= index.starts[numbers + 1]
-        alive = first >= index.starts[numbers]
-        for begin in range(seed, -1, -1):
-            first, numbers, ends_message = first[alive], numbers[alive], ends_message[alive]
-            if not len(first):
-                break
-            if begin in runs and numbers[0] == numbers[-1]:
+        if UNKNOWN in pattern[seed:]:
+            return False
+        anchor, positions, numbers = self._anchor(pattern, seed)
+        onwards = self._follow(positions, index.starts[numbers + 1], pattern[anchor + 1 :], 1)
+        kept = onwards[:, 0] == len(pattern) - anchor - 1
+        positions, numbers, at_end = positions[kept], numbers[kept], onwards[kept, 1] == 1
+        before = pattern[:anchor][::-1]
+        for begin in runs:
+            matched = self._follow(positions, index.starts[numbers], before[: anchor - begin], -1)[:, 0]
+            holders = numbers[matched == anchor - begin]
+            if len(holders) and holders[0] == holders[-1]:
                 return True
-            first = index.step(first, -1)
-            begins_message = first < index.starts[numbers]
-            whole = numbers[begins_message & ends_message]
-            if len(whole) and index.messages["words"][whole].max() >= WHOLE_MESSAGE and self._by_one_person(whole):
-                return True
-            alive = ~begins_message & (index.units_at(first) == pattern[begin - 1])
-        return False
+        positions, numbers = positions[at_end], numbers[at_end]
+        backwards = self._follow(positions, index.starts[numbers], before, -1)
+        whole = backwards[:, 1] == 1
+        return any(
+            self._is_one_persons(numbers[whole & (backwards[:, 0] == size)]) for size in set(backwards[whole, 0])
+        )
 
-    def _by_one_person(self, numbers: Ints) -> bool:
-        authors = self._index.messages["author"][numbers]
-        return len(numbers) == 1 or bool(authors.all() and (authors == authors[0]).all())
+    def _is_one_persons(self, copies: Ints) -> bool:
+        """Copies by unknown authors are taken for different people's."""
+        messages = self._index.messages[copies]
+        authors = messages["author"]
+        alone = len(copies) == 1 or (authors.all() and (authors == authors[0]).all())
+        return bool(alone and messages["words"].max() >= WHOLE_MESSAGE)
 
-    def _matches(self, pattern: Ids) -> tuple[Ints, Ints]:
-        """Where each occurrence begins and ends."""
+    def _follow(self, positions: Ints, bounds: Ints, pattern: Ids, direction: int) -> Ints:
         index = self._index
-        if UNKNOWN in pattern:
-            return np.zeros(0, np.int64), np.zeros(0, np.int64)
-        cheap = {unit for unit, positions in self._positions.items() if len(positions) < _MANY}
-        scanned = [at for at, unit in enumerate(pattern.tolist()) if unit in cheap]
-        anchor = scanned[0] if scanned else index.rarest(pattern)
+        return _follow(index.units, index.fillers, positions, bounds, np.ascontiguousarray(pattern), direction)
+
+    def _anchor(self, pattern: Ids, seed: int) -> tuple[int, Ints, Ints]:
+        """A unit of pattern[seed:] that is cheap to search from, its positions, and their messages."""
+        cheap = {unit for unit, (positions, _numbers) in self._scans.items() if len(positions) < _MANY}
+        scanned = [at for at, unit in enumerate(pattern[seed:].tolist()) if unit in cheap]
+        anchor = seed + (scanned[0] if scanned else self._index.rarest(pattern[seed:]))
         unit = int(pattern[anchor])
-        if unit not in self._positions:
-            self._positions[unit] = index.positions_of(unit)
-        edges = [self._positions[unit]] * 2
-        for side, direction, rest in ((0, -1, pattern[:anchor][::-1]), (1, 1, pattern[anchor + 1 :])):
-            for expected in rest:
-                edges[side] = index.step(edges[side], direction)
-                matching = index.units_at(edges[side]) == expected
-                edges = [edge[matching] for edge in edges]
-        return edges[0], edges[1]
+        if unit not in self._scans:
+            positions = self._index.positions_of(unit)
+            self._scans[unit] = positions, self._index.message_at(positions)
+        return anchor, *self._scans[unit]

@@ -1,6 +1,8 @@
 """What comes next, as an input method would offer it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +20,9 @@ from lm.text import characters, detokenize, is_han, is_spaced
 from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 _PER_CONTEXT = 12  # the commonest followers of each context are scored
-_TAIL = 12  # tokens of the prompt that matter
 _LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
 _COUNTING_EFFORT = 200_000  # positions looked at; after a common phrase only the likeliest words are counted
-_TRUST = 3  # each different follower counts as this many observations in favour of the models
+_MOSTLY = 0.7  # 面 gives way to 面条 where that is this share of what begins with it
 
 
 @dataclass(frozen=True)
@@ -75,16 +76,20 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
         )
     elif not finishing and len(context) in (len(units), _LONGEST_PHRASE):
         # Witten-Bell: what this server said after these very words outweighs the models as it piles up.
-        weight = _TRUST * np.count_nonzero(np.bincount(firsts))
+        weight = np.count_nonzero(np.bincount(firsts))
         chances = {way: (counts[way] + weight * p) / (len(following) + weight) for way, p in chances.items()}
 
-    chosen: list[_Way] = []
-    for way in sorted(chances, key=lambda way: (-chances[way], way.word)):
-        overlaps = is_han(way.rest) and any(way.rest.startswith(o.rest) or o.rest.startswith(way.rest) for o in chosen)
-        if not overlaps and knowledge.blocklist.allows([way.word], way.reading.tokens):
-            chosen.append(way)
-            if len(chosen) == limit:
-                break
+    earlier = typed[: len(typed) - len(ways[0].tokens)]
+    chosen = list(
+        islice(
+            (
+                way
+                for way in _distinct(chances)
+                if knowledge.blocklist.allows([way.word], (*earlier, *way.reading.tokens))
+            ),
+            limit,
+        )
+    )
     suggestions = [
         Suggestion(
             spelt[len(way.reading.partial) :] if way.reading.partial else detokenize([spelt], after=prompt),
@@ -95,6 +100,22 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     ]
     on_background = blend.share < 0.5 and not (suggestions and suggestions[0].count)
     return Suggestions(prompt, suggestions, detokenize(context), on_background, len(knowledge.server))
+
+
+def _distinct(chances: dict[_Way, float]) -> Iterator[_Way]:
+    """Best first, and of Han texts that begin one another only one."""
+    ranked = sorted(chances, key=lambda way: (-chances[way], way.word))
+    given: list[str] = []
+    for way in ranked:
+        rest = way.rest
+        if is_han(rest):
+            rivals = (other.rest for other in ranked if chances[other] >= _MOSTLY * chances[way])
+            if any(rival.startswith(rest) and rival != rest for rival in rivals):
+                continue
+            if any(rest.startswith(other) or other.startswith(rest) for other in given):
+                continue
+            given.append(rest)
+        yield way
 
 
 def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
@@ -118,8 +139,7 @@ def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
 
 def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float]:
     """The word model, summed over the readings that spell the same text; for Han, half of it the character model."""
-    skipped = max(len(plain.tokens) - _TAIL, 0)
-    words = Batch.of([*((*way.reading.tokens[skipped:], way.word) for way in ways), plain.tokens[skipped:]])
+    words = Batch.of([*((*way.reading.tokens, way.word) for way in ways), plain.tokens])
     chars = words.split(characters)
     word_logs = prefix_logs(blend.words(words).probability, words)
     *char_logs, prompt_char_log = prefix_logs(blend.chars(chars).probability, chars)

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_BREAK = re.compile("[\t-\r\x85\u2028\u2029]")
 _MARKUP = re.compile(
-    r"(?P<emoji><a?:\w{1,32}:\d{1,20}>)|[\\*_~`|\[\]<]|(?P<link>:(?=//)|\.(?=gg/|com/invite)|@(?=everyone|here))"
+    r"(?P<emoji><a?:\w{1,32}:\d{1,20}>)|[\\*_~`|\[\]<]|(?P<link>:(?=//)|\.(?=gg/|gift/|new/|com/invite)|@(?=everyone|here))"
     r"|^[>#+-]|(?P<item>^\d+)\.(?= )",
     re.IGNORECASE,
 )
@@ -30,7 +31,7 @@ class Style:
 
     def text(self, typed: str, limit: int | None = None) -> str:
         """Someone's text on one line, shown as typed: no markup, mention or link works in it."""
-        line = printable(re.sub(r"\s", " ", typed))
+        line = printable(_BREAK.sub(" ", typed))
         if limit is not None and len(line) > limit:
             line = line[: limit - 1] + "…"
         return _MARKUP.sub(_defused, line) if self.markdown else line
