@@ -24,6 +24,7 @@ SHOWN = 10
 _LEAST_RATIO = 8  # to the background, even if chance has flattered the count
 _CANDIDATES = 200
 _EXAMPLES = 25  # messages, in which to look up how a phrase is typed
+_ENOUGH_USES = 500  # to tell what usually comes with a phrase
 _WHOLE_WORDS = 0.25  # the least share of uses that are cut at both ends; low, since slang is often cut oddly
 _OVERLAP = 0.3  # of a phrase's uses, that may touch a better phrase
 _ONE_VOICE, _CROWD = 0.75, 5  # one speaker may have more than that share of a phrase only among this many
@@ -114,7 +115,7 @@ def _distinct(knowledge: Knowledge, repeats: Repeats) -> Iterator[list[str]]:
         touched = taken[span]
         if texts & cores or touched.all(axis=1).any() or touched.any(axis=1).mean() > _OVERLAP:
             continue
-        setting = repeats.setting(span)
+        setting = repeats.setting(span[:: math.ceil(len(span) / _ENOUGH_USES)])
         taken[span] = taken[setting] = True  # by a blocked phrase too, so that no piece of it takes its place
         whole = words
         if setting.size:
