@@ -17,7 +17,8 @@ _LINE_BREAK = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 _PIECE_END = re.compile(r"[\x00-\x08\n\x0e-\x1f\x7f-\x9f]")
 
 _COMMAND = re.compile(
-    r"""\s*+(?: (?:!!?|/) [^\W\d_][\w-]*+ (?:@\w++)?          # !play, /签到, /start@some_bot
+    r"""\s*+(?![;=][a-z]\s*+\Z)                                    # not a face: ;p
+            (?: (?:!!?|/) [^\W\d_][\w-]*+ (?:@\w++)?          # !play, /签到, /start@some_bot
               | (?:[$%&?.+=>~^-]|;;?|[a-z]!) [a-z][a-z0-9_-]*+  # .help, ;;play, t!rank, but not $HOME or .NET
             ) (?!\S)""",
     re.VERBOSE,

@@ -27,7 +27,17 @@ ORDINARY = [
         ":)",
     ],
     *["snake_case and more_snake_case", "2*3*4", "a * b * c", "f**k this s**t", "a || b", "好~~", "-5度", "#1 fan"],
-    *["meet @ 5", "and/or", "ok.so what", "main.py", "$HOME is unset", ".NET is fine", "/etc/fstab is it", "hi!there"],
+    *[
+        "meet @ 5",
+        "and/or",
+        "ok.so what",
+        "main.py",
+        "$HOME is unset",
+        ".NET is fine",
+        "/etc/fstab is it",
+        "hi!there",
+        ";p",
+    ],
     *[
         "[doge]",
         "a < b > c",

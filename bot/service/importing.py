@@ -36,7 +36,9 @@ __all__ = ["Checked", "Options", "Summary", "Upload", "check", "commit", "listed
 Item = TypeVar("Item")
 Progress = Callable[[int, int], None]  # messages done, and in all; called on the event loop
 
-BATCH_SIZE = 700_000  # characters, and ten more for each message
+# In characters, and ten more for each message. A larger batch rewrites fewer pages, but holds up the event loop.
+BATCH_SIZE = 100_000
+BULK_BATCHES = 7  # at once, in a process that has nobody to answer
 UNDO_BATCH = 10_000
 PAUSE_SECONDS = 0.01  # between transactions, for a bot that polls for the write lock
 SAMPLE_SIZE = 5
@@ -126,13 +128,13 @@ def _summary(stage: Stage, learned: int, skipped: Counter[Skip]) -> Summary:
     )
 
 
-def _batches(stage: Stage) -> Iterator[list[Message]]:
+def _batches(stage: Stage, limit: int) -> Iterator[list[Message]]:
     batch: list[Message] = []
     size = 0
     for block in stage.blocks():
         batch += block
         size += sum(len(message.text) + 10 for message in block)
-        if size >= BATCH_SIZE:
+        if size >= limit:
             yield batch
             batch, size = [], 0
     if batch:
@@ -158,7 +160,7 @@ async def preview(checked: Checked) -> Summary:
         def first_seen(messages: list[Message]) -> list[Message]:
             return [message for message in messages if not tally.times_before(message.key)]
 
-        async with aclosing(_one_ahead(_batches(checked.stage))) as batches:
+        async with aclosing(_one_ahead(_batches(checked.stage, BATCH_SIZE))) as batches:
             async for messages in batches:
                 async with checked.server.reading() as database:
                     admitted = await rules.admitted(database, messages, imported=True)
@@ -181,7 +183,7 @@ def _busy() -> Problem:
     return Problem(_("Another import is running on this server: try again when it has finished."))
 
 
-async def commit(checked: Checked, progress: Progress | None = None) -> Summary:
+async def commit(checked: Checked, progress: Progress | None = None, *, in_bulk: bool = False) -> Summary:
     """Others may write between its transactions. One import at a time runs on a server."""
     server, stage = checked.server, checked.stage
     if not stage.messages:
@@ -193,7 +195,7 @@ async def commit(checked: Checked, progress: Progress | None = None) -> Summary:
                 if await imports.unfinished(change.database):
                     raise _busy()
                 id = await imports.begin(change.database, checked.name, claim)
-            return await _learn_all(checked, id, change.info, progress)
+            return await _learn_all(checked, id, change.info, BATCH_SIZE * (BULK_BATCHES if in_bulk else 1), progress)
         except BaseException:
             with suppress(StorageProblem):  # then it stays marked as unfinished, and is undone later
                 async with server.reading() as database:
@@ -203,10 +205,10 @@ async def commit(checked: Checked, progress: Progress | None = None) -> Summary:
             raise
 
 
-async def _learn_all(checked: Checked, id: int, info: ModelInfo, progress: Progress | None) -> Summary:
+async def _learn_all(checked: Checked, id: int, info: ModelInfo, limit: int, progress: Progress | None) -> Summary:
     server, stage = checked.server, checked.stage
     learned, skipped = 0, Counter[Skip]()
-    ready = (learning.tokenise_cleaned(messages, info) for messages in _batches(stage))
+    ready = (learning.tokenise_cleaned(messages, info) for messages in _batches(stage, limit))
     async with aclosing(_one_ahead(ready)) as batches:
         async for batch in batches:
             async with server.writing() as change:

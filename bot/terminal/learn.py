@@ -123,7 +123,7 @@ async def _commit(checked: "Checked") -> "Summary":
 
     try:
         with progress_bar(_("Learning"), total) as bar:
-            return await importing.commit(checked, progress)
+            return await importing.commit(checked, progress, in_bulk=True)
     except asyncio.CancelledError:
         text = _("{files}: interrupted after {reached} of {total} messages, and undone, so the model is as it was.")
         warn(text.format(files=checked.name, reached=f"{reached:,}", total=f"{total:,}"))

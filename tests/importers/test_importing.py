@@ -113,6 +113,7 @@ from bot.importers import staging
 from bot.service import importing
 from bot.terminal import learn, main
 staging._BLOCK_CHARACTERS = importing.BATCH_SIZE = 100
+importing.BULK_BATCHES = 1
 learn._move = lambda bar, done: 10 < done <= 15 and os.kill(os.getpid(), int(sys.argv[1]))
 sys.exit(main(["learn", "-"]))
 """
