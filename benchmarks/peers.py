@@ -24,13 +24,18 @@ def _run(program: str, *arguments: str | Path) -> None:
         raise UnavailableError(f"{program} failed: {' '.join(done.stderr.split()[-30:])}")
 
 
+def lmplz(tokens: Path, arpa: Path, order: int) -> None:
+    options = "-o", str(order), "-S", "1G", "-T", arpa.parent, "--discount_fallback"
+    _run("lmplz", *options, "--text", tokens, "--arpa", arpa)
+
+
 @cache
 def kenlm_build(bench: Bench) -> tuple[Path, float]:
     """KenLM's probing model of the training text, and the seconds that lmplz and build_binary took."""
     tokens, arpa, binary = token_file(bench, bench.train), bench.scratch / "kenlm.arpa", bench.scratch / "kenlm.bin"
 
     def build() -> None:
-        _run("lmplz", "-o", str(ORDER), "-S", "1G", "-T", bench.scratch, "--text", tokens, "--arpa", arpa)
+        lmplz(tokens, arpa, ORDER)
         _run("build_binary", arpa, binary)
 
     return binary, timed(build)[1]

@@ -3,6 +3,7 @@
 from random import Random
 
 from bot.language.background import Background
+from bot.language.catchphrases import catchphrases
 from bot.language.comparison import compare
 from bot.language.continuation import continue_text
 from bot.language.conversation import reply_to
@@ -25,4 +26,5 @@ def rehearse(background: Background) -> None:
     probability(knowledge, text, "count")
     suggest(knowledge, text)
     reply_to(knowledge, text, Random(0))
+    catchphrases(knowledge, None, 0)
     to_traditional(text)

@@ -16,12 +16,13 @@ from bot.language.prompts import Reading, readings
 from bot.language.walk import sources_of
 from lm.batch import Batch
 from lm.compiled import Ids, Ints
-from lm.text import characters, detokenize, is_han, is_spaced
+from lm.text import characters, cut, detokenize, is_han, is_spaced
 from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 _PER_CONTEXT = 12  # the commonest followers of each context are scored
 _LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
 _COUNTING_EFFORT = 200_000  # positions looked at; after a common phrase only the likeliest words are counted
+_PLACES_CUT, _LONGEST_WORD = 40, 4
 _MOSTLY = 0.7  # 面 gives way to 面条 where that is this share of what begins with it
 
 
@@ -59,13 +60,17 @@ class _Way(NamedTuple):
 def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     typed = knowledge.read(prompt)
     blend, ways = Blend(knowledge), readings(knowledge, prompt)
-    chances = _chances(blend, ways[0], _candidates(knowledge, ways))
+    index, units = knowledge.server.index, [unit for token in typed for unit in characters(token)]
+    context, following = _seen_after(index, units)
+    candidates = dict.fromkeys(_candidates(knowledge, ways))
+    if knowledge.server.unit == "word" and is_han(typed[-1]):
+        candidates |= dict.fromkeys(_Way(ways[0], word) for word in _cut_afresh(index, following))
+    chances = _chances(blend, ways[0], list(candidates))
     # In English, offer either the ends of the word being typed or the words after it, not a jumble of both.
     finishing = sum(p for way, p in chances.items() if way.finishes_spaced_word) > 0.5
     chances = {way: p for way, p in chances.items() if way.finishes_spaced_word == finishing}
-    units = [unit for token in (ways[-1].tokens if finishing else typed) for unit in characters(token)]
-    index = knowledge.server.index
-    context, following = _seen_after(index, units)
+    if finishing:
+        context, following = _seen_after(index, units[: len(ways[-1].tokens) - len(ways[0].tokens)])
     firsts = index.units_at(following)
     affordable = max(2 * limit, _COUNTING_EFFORT // (len(following) + 1))
     chances = dict(sorted(chances.items(), key=lambda item: (-item[1], item[0].word))[:affordable])
@@ -135,6 +140,12 @@ def _candidates(knowledge: Knowledge, ways: list[Reading]) -> list[_Way]:
     if is_spaced(ways[-1].partial) and (word := lexicon().complete(ways[-1].partial)) not in (None, ways[-1].partial):
         found[_Way(ways[-1], word or "")] = None
     return list(found)
+
+
+def _cut_afresh(index: PhraseIndex, following: Ints) -> list[str]:
+    """The words that the text at these positions begins with. 吃面条 was learned as 吃面 / 条, and holds 面条."""
+    pieces = {"".join(index.sentences(at, at + _LONGEST_WORD)[0]) for at in following[-_PLACES_CUT:].tolist()}
+    return sorted({cut(piece)[0] for piece in pieces if is_han(piece)})
 
 
 def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float]:

@@ -114,9 +114,10 @@ async def test_empty_or_overlong_text_is_refused(server, text):
         await answers.continue_text(server, text)
 
 
-async def test_next_follows_the_servers_counts(server):
-    await teach(server, *["吃包子"] * 6, *["我想吃面条"] * 3, "吃油条")
-    top = (await answers.suggest(server, "吃")).suggestions[:3]
+@pytest.mark.parametrize("prompt", ["吃", "早饭吃"])
+async def test_next_follows_the_servers_counts_however_the_words_were_cut(server, prompt):
+    await teach(server, *["早饭吃包子"] * 6, *["早饭吃面条"] * 3, "早饭吃油条")
+    top = (await answers.suggest(server, prompt)).suggestions[:3]
     assert [(suggestion.text, suggestion.count) for suggestion in top] == [("包子", 6), ("面条", 3), ("油条", 1)]
     assert 1 > top[0].probability > top[1].probability > top[2].probability
 
