@@ -53,6 +53,28 @@ async def test_a_channel_that_closes_loses_its_text_until_it_opens_again(world, 
     assert await world.texts() == sorted(["暗号是蓝莓", "关门后的话"])
 
 
+@pytest.mark.parametrize("way_out", ["closed", "blocked", "opted out"])
+async def test_text_leaves_answers_and_autocomplete_at_once(world, way_out):
+    async def shown():
+        reply = await world.bob.slash(world.general, "continue", text="暗号是")
+        choices = await world.bob.autocomplete(world.general, "continue", "text", "暗号是")
+        return ["蓝莓" in reply.response.content, any("蓝莓" in choice["name"] for choice in choices)]
+
+    lobby = world.guild.create_text_channel("lobby")
+    world.seed(lobby, *["暗号是蓝莓"] * 3)
+    world.seed(world.general, "今天吃火锅", author=world.bob)
+    await world.learn()
+    await world.learn(lobby)
+    assert await shown() == [True, True]
+    if way_out == "closed":
+        world.overwrite(lobby, world.guild.default_role, view_channel=False)
+    elif way_out == "blocked":
+        await world.admin.slash(world.general, "admin block", phrase="蓝莓")
+    else:
+        await world.alice.slash(world.general, "privacy optout")
+    assert await shown() == [False, False]
+
+
 async def test_a_role_change_closes_channels_too(world):
     world.seed(world.general, "暗号是蓝莓")
     await world.learn()

@@ -74,3 +74,18 @@ async def test_a_command_is_acknowledged_while_the_server_is_busy(world, command
         reply = asyncio.create_task(world.admin.slash(world.general, command))
         await until(lambda: any(one.path.endswith("/callback") for one in world.env.http_requests[asked:]))
     assert (await reply).response.content
+
+
+async def test_commands_and_buttons_each_speak_their_readers_language(world, monkeypatch):
+    translated = {"zh_CN": {"Cancel": "取消"}, "zh_TW": {"Cancelled.": "已取消。"}}
+    monkeypatch.setattr("bot.i18n.catalogue", lambda name: translated.get(name, {}))
+    emit, locales = world.env.backend.emit, iter(["zh-CN", "zh-TW"])
+
+    def with_locale(event, payload, *rest, **keywords):
+        added = {"locale": next(locales)} if event == "INTERACTION_CREATE" else {}
+        return emit(event, {**payload, **added}, *rest, **keywords)
+
+    monkeypatch.setattr(world.env.backend, "emit", with_locale)
+    question = await world.alice.slash(world.general, "privacy erase")
+    await world.alice.click(question.response, label="取消")
+    assert question.response.content == "已取消。"

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from simcord.backend.serializers import guild_create_payload
+from simcord.backend.serializers import guild_create_payload, user_payload
 
 from tests.support import bytes_on_disk, teach
 
@@ -64,6 +64,20 @@ async def test_an_outage_deletes_nothing_and_is_caught_up(world):
     assert await world.texts() == ["我住在青石巷"]
     regain_guild(world)
     assert len(await world.texts()) == 2
+
+
+@pytest.mark.parametrize("listed_as_unavailable", [True, False])
+async def test_a_new_session_tells_an_outage_from_a_removal(world, listed_as_unavailable):
+    ready = {
+        "user": user_payload(world.env.backend.bot_user),
+        "shard": [0, 1],
+        "guilds": [{"id": str(world.guild.id), "unavailable": True}] * listed_as_unavailable,
+    }
+    world.bot._connection.parse_ready(ready)
+    await world.bot.wait_for("shard_ready")
+    await wait_days(world, 1)
+    await wait_days(world, 7)
+    assert world.server.path.exists() == listed_as_unavailable
 
 
 async def test_the_operators_own_servers_are_never_deleted(world):

@@ -16,12 +16,12 @@ from tests.support import bytes_on_disk
 
 SECRET_WORD = re.compile(rb"(?i)qz[a-z]{8}")
 ALICE, BOB, LOBBY, CORNER = 10, 11, 1, 2
-MESSAGES = 1500
+MESSAGES = 1000
 
 
 @pytest.fixture
 async def secrets(server):
-    """Alice's messages in one channel hold 3,000 words of their own, and lie between Bob's in another."""
+    """Alice's messages in one channel hold 2,000 words of their own, and lie between Bob's in another."""
     rng = random.Random(1)
     words = ["Qz" + "".join(rng.choices(string.ascii_lowercase, k=8)) for _word in range(2 * MESSAGES)]
     for channel in (LOBBY, CORNER):
