@@ -121,13 +121,19 @@ async def _commit(checked: "Checked") -> "Summary":
         reached = done
         _move(bar, done)
 
-    try:
-        with progress_bar(_("Learning"), total) as bar:
-            return await importing.commit(checked, progress, in_bulk=True)
-    except asyncio.CancelledError:
-        text = _("{files}: interrupted after {reached} of {total} messages, and undone, so the model is as it was.")
-        warn(text.format(files=checked.name, reached=f"{reached:,}", total=f"{total:,}"))
-        raise
+    with progress_bar(_("Learning"), total) as bar:
+        work = asyncio.create_task(importing.commit(checked, progress, in_bulk=True))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:  # undoing takes about as long as learning did, so say so first
+            if not work.cancel():
+                return work.result()
+            bar.close()
+            text = _("{files}: interrupted after {reached} of {total} messages. Undoing them…")
+            warn(text.format(files=checked.name, reached=f"{reached:,}", total=f"{total:,}"))
+            await asyncio.wait([work])
+            warn(_("The model is as it was."))
+            raise
 
 
 def _size_of(inputs: "list[Path | Upload]") -> int | None:
