@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bot.i18n import _
-from bot.messages import now
+from bot.messages import FOREVER, now
 from bot.problems import Problem
 from bot.service import forgetting, maintenance
 from bot.service.server import Server
-from bot.store import rules
+from bot.store import history, rules
 from bot.store.database import BACKUP_ID, create_folders, create_private, files_of, lock_deadline
 from bot.store.faults import Damaged, Locked, explained
 from bot.store.messages import Selection
@@ -33,6 +33,7 @@ class _Decisions(NamedTuple):
 
     tombstones: list[Any]
     member_barriers: list[Any]
+    cut_offs: dict[int, int]
     suspended: list[rules.Channel]
 
 
@@ -98,7 +99,7 @@ async def restore(server: Server, folder: Path) -> Restored:
                 text = _("{file} is damaged, or is no backup that this release can read: restore another.")
                 raise Problem(text.format(file=source))
             decisions = await _decisions(server)
-            still_erased = await _reapply(staged, decisions or _Decisions([], [], []))
+            still_erased = await _reapply(staged, decisions or _Decisions([], [], {}, []))
             messages = (await maintenance.describe(staged)).messages
         finally:
             async with staged.exclusive():
@@ -117,6 +118,7 @@ async def _decisions(server: Server) -> _Decisions | None:
             return _Decisions(
                 await database.rows("SELECT key, edited FROM tombstone"),
                 await database.rows("SELECT * FROM barrier WHERE scope = 'member'"),
+                await rules.cut_offs(database),
                 [channel for channel in (await rules.channels(database)).values() if channel.suspended],
             )
     except (Damaged, sqlite3.OperationalError):
@@ -135,8 +137,13 @@ async def _reapply(staged: Server, decisions: _Decisions) -> int:
         barred = """EXISTS (SELECT 1 FROM barrier WHERE scope = 'member' AND id = author
             AND (time IS NULL OR time BETWEEN start AND stop))"""
         removed += await change.remove(Selection(barred), for_good=True)
+        for id, stop in decisions.cut_offs.items() - (await rules.cut_offs(database)).items():
+            is_server = id == rules.WHOLE_SERVER
+            await rules.bar(database, "server" if is_server else "channel", id, -FOREVER, stop)
+            removed += await change.remove(Selection.older_than(stop + 1) if is_server else Selection.channel(id))
         for channel in decisions.suspended:
             await rules.set_channel(database, channel)
+            await history.drop(database, channel.id)
             removed += await change.remove(Selection.channel(channel.id))
         await change.start_epoch()
         await forgetting.hasten_scrub(change)

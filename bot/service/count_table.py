@@ -15,10 +15,11 @@ from lm.vocabulary import FIRST_WORD
 
 _ROWS = 50_000
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_DAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:day|sday|nesday|rsday|urday)?\W+"
 _HAN_NUMBER = "[〇零一二三四五六七八九十 ]+"
 _IS_CONVERTED = re.compile(
     rf"""[-=+@'\#] | (?:true|false)$                                # a formula, an error value or a truth value
-    | (?:{_MONTH}|{_HAN_NUMBER}月)? \W*\d                            # perhaps a number, an amount, a date or a time
+    | (?:{_DAY})? (?:{_MONTH}|{_HAN_NUMBER}月)? \W*\d                # perhaps a number, an amount, a date or a time
     | (?:{_HAN_NUMBER}年)? {_HAN_NUMBER}月 (?:{_HAN_NUMBER}日)? $    # a date in Chinese numerals""",
     re.VERBOSE,
 ).match

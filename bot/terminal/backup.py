@@ -79,6 +79,7 @@ async def _restore_one(server: Server, folder: Path) -> tuple[dict[str, Any], st
     parts = [ngettext("Restored {messages:,} message.", "Restored {messages:,} messages.", restored.messages)]
     if restored.still_erased:
         parts.append(_("Left out, as deleted or erased since: {still_erased:,}."))
+        parts.append(_("To undo an erasure made by mistake, move the server's file away and restore again."))
     if restored.set_aside:
         parts.append(_("The damaged file is now {set_aside}, so erasures since the backup must be repeated."))
     return restored._asdict(), " ".join(parts).format(**restored._asdict())

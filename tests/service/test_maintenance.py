@@ -118,17 +118,22 @@ async def test_restoring_under_a_running_bot_replaces_its_model_each_time(server
     assert backups.place_in(folder, server).read_bytes() == before
 
 
-async def test_restoring_undoes_no_delete_and_no_opt_out(server, settings, folder):
+async def test_restoring_undoes_no_delete_opt_out_or_erasure(server, settings, folder):
     await listening(server, "tea", "zyzzyva")
     await teach(server, "quokka", author=8, time=now())
+    await teach(server, "wombat", channel=11, time=now())
     await backups.back_up(server, folder)
     server.post(Deletion(2))
     await forgetting.erase(server, Erasure.opt_out(8))
-    await forgetting.erase(server, Erasure.everything(now()))
-    assert await backups.restore(server, folder) == (1, 2, None)
+    await forgetting.erase(server, Erasure.channel(11, now()))
+    assert await backups.restore(server, folder) == (1, 3, None)
     server.post(said(9, "quokka", author=8))
     assert await counts(server, "tea", "zyzzyva", "quokka") == [1, 0, 0]
-    assert not any(word in bytes_on_disk(settings.data) for word in (b"zyzzyva", b"quokka"))
+    assert not any(word in bytes_on_disk(settings.data) for word in (b"zyzzyva", b"quokka", b"wombat"))
+    await forgetting.erase(server, Erasure.everything(now()))
+    assert await backups.restore(server, folder) == (0, 4, None)
+    await server.delete()
+    assert await backups.restore(server, folder) == (4, 0, None)
 
 
 async def test_restoring_sets_a_damaged_file_aside(service, server, settings, folder):

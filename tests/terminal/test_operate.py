@@ -137,7 +137,7 @@ def test_csv_holds_the_plain_count_of_every_ngram(tmp_path, sentences, order):
 
 
 def test_a_cell_that_a_spreadsheet_would_convert_stays_text():
-    converted = "= a|+ a|- a|@ a|' a|007|1234567890123456|1e5|2024-01-02|12:30|may 5|mar-1|$ 5|( 5 )|true|一月 二日"
+    converted = "= a|+ a|- a|@ a|' a|007|1234567890123456|1e5|2024-01-02|12:30|may 5|thu feb 5|$ 5|( 5 )|true|一月 二日"
     assert all(as_text(cell) == f"'{cell}" for cell in converted.split("|"))
     assert all(as_text(cell) == cell for cell in ["火锅", "ps5", "may be", "true story", "a = 1", "一起"])
 
