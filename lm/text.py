@@ -45,7 +45,6 @@ _MAY_NARROW = re.compile(r"[^\x00-\x40\x5b-\x7f\u4e00-\u9fff。、“”…]")
 _MARK_RUN = regex.compile(r"(\p{M}{32})")
 # Simplified words that keep 著. OpenCC knows them in traditional script only, if at all.
 _ZHU = re.compile("(?<=[显卓昭土原巨专编论译])着|着(?=称)")
-_IS_HAN = regex.compile(f"[{_HAN}]").match
 _IS_WORD = regex.compile(rf"{_LETTER}(?!{_KEYCAP})", regex.V1).match
 _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}\u3000-\u303f\uff00-\uffef]").match
 _TAKES_WIDE_MARKS = regex.compile(rf"[[{_UNSPACED}]--\p{{Thai}}]", regex.V1).match
@@ -131,7 +130,7 @@ def cut(folded: str, unit: Unit = "word") -> list[str]:
         return [token for token in split(folded) if token != " "] if " " in folded else split(folded)
     tokens: list[str] = []
     for piece in _PIECE.findall(folded):
-        if len(piece) > 1 and _IS_HAN(piece):
+        if len(piece) > 1 and is_han(piece):
             tokens += split(piece)
         else:
             tokens.append(piece)
@@ -170,12 +169,13 @@ def characters(token: str) -> list[str]:
 
 
 def is_han(token: str) -> bool:
-    return _IS_HAN(token) is not None
+    """By its first character. Comparing is several times as fast as a pattern."""
+    return "\u4e00" <= token < "\ua000" or "\u3400" <= token < "\u4dc0" or "\U00020000" <= token < "\U00040000"
 
 
 def is_spaced(token: str) -> bool:
     """Whether this is a word or number of a script that puts spaces between words."""
-    return _IS_WORD(token) is not None
+    return not is_han(token) and _IS_WORD(token) is not None
 
 
 def is_emoji(token: str) -> bool:
@@ -184,7 +184,7 @@ def is_emoji(token: str) -> bool:
 
 def is_word(token: str) -> bool:
     """Whether this is a word or number in any script, rather than punctuation or an emoji."""
-    return token[:1].isalnum() and not is_emoji(token)
+    return is_han(token) or (token[:1].isalnum() and not is_emoji(token))
 
 
 def _wide_places(tokens: list[str]) -> list[bool]:

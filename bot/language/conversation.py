@@ -7,13 +7,15 @@ from random import Random
 import numpy as np
 
 from bot.language import polish
-from bot.language.continuation import Writer
 from bot.language.corpus import Corpus
 from bot.language.index import is_filler
 from bot.language.knowledge import Knowledge, occurrences
 from bot.language.lexicon import NOUN, lexicon
+from bot.language.openings import Opening, Round, new_clauses, rounds
 from bot.language.prompts import Reading
-from bot.language.ranking import Draft
+from bot.language.walk import Source, longest_choice
+from bot.language.writer import Writer
+from lm.blocks import MAX_ORDER
 from lm.text import characters, detokenize, tokenize
 
 _BEGINNINGS = 8
@@ -37,7 +39,7 @@ def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None
     heard = tokenize(message)
     writer = Writer(knowledge, heard, random)
     for topic, corpus in [*_topics(knowledge, heard)[:_TOPICS_TRIED], (None, knowledge.server)]:
-        for draft in _drafts(knowledge, writer, topic, corpus, heard, random):
+        for draft in writer.drafts(_rounds(knowledge, writer.sources, topic, corpus, random)):
             tokens = [*draft.reading.tokens, *draft.new]
             text = detokenize(knowledge.spell(tokens, message))
             if not _parrots(tokens, heard) and writer.may_say(text):
@@ -62,17 +64,21 @@ def _topics(knowledge: Knowledge, heard: list[str]) -> list[tuple[str, Corpus]]:
     return [(word, server if own else knowledge.background) for _rank, word, own, shared in ranked if own or shared]
 
 
-def _drafts(
-    knowledge: Knowledge, writer: Writer, topic: str | None, corpus: Corpus, heard: list[str], random: Random
-) -> Iterator[Draft]:
+def _rounds(
+    knowledge: Knowledge, sources: list[Source], topic: str | None, corpus: Corpus, random: Random
+) -> Iterator[Round]:
     if topic is None:
-        yield from writer.fresh_sentences(polish.is_chinese(heard))
+        yield from new_clauses(sources, Reading((), ""))
         return
     tokens = tuple(knowledge.tokenize(topic))
-    beginnings = _beginnings(corpus, topic, random) or [()]
-    ways = [Reading((*knowledge.tokenize(" ".join(words)), *tokens), "") for words in beginnings]
-    yield from writer.sentences(ways)
-    yield from writer.sentences([Reading(tokens, "")], desperate=True)
+    ways = [
+        Reading((*knowledge.tokenize(" ".join(words)), *tokens), "") for words in _beginnings(corpus, topic, random)
+    ]
+    choices = [
+        (way, longest_choice([source], way.tokens, MAX_ORDER, go_on=False)) for way in ways for source in sources
+    ]
+    yield Round([Opening(way, choice, tokens) for way, choice in choices if choice], sources)
+    yield from rounds(sources, [Reading(tokens, "")], random)
 
 
 def _beginnings(corpus: Corpus, topic: str, random: Random) -> list[tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """Which of many drawn endings reads best: a weighted sum of features.
 
-The weights began as a logistic regression on model-labelled drafts; docs/quality.md has the method.
+The weights began as a logistic regression on model-labelled drafts; docs/model.md has the method.
 """
 
 from collections.abc import Sequence

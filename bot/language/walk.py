@@ -4,7 +4,6 @@ Smoothing is right for scoring and bad for sampling: each back-off is a chance t
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from random import Random
 
@@ -29,6 +28,7 @@ class Source:
         self._words: dict[int, str] = {}
         self._followers: dict[tuple[int, ...], Followers] = {}
         self._choices: dict[tuple[int, ...], Choice] = {}
+        self._going_on: dict[tuple[int, ...], Choice] = {}
         self._stops = [END, *filter(None, map(self.id, SENTENCE_ENDS))]
 
     def id(self, word: str) -> int:
@@ -63,9 +63,11 @@ class Source:
 
     def going_on(self, context: tuple[int, ...]) -> "Choice":
         """The followers that do not end the sentence."""
-        ids, counts = self.followers(context)
-        wanted = (ids[:, None] != self._stops).all(axis=1)
-        return Choice(self, ids[wanted], counts[wanted])
+        if context not in self._going_on:
+            ids, counts = self.followers(context)
+            wanted = np.logical_and.reduce([ids != stop for stop in self._stops])
+            self._going_on[context] = Choice(self, ids[wanted], counts[wanted])
+        return self._going_on[context]
 
     def completing(self, context: tuple[int, ...], partial: str, *, longer: bool) -> "Choice":
         """The followers that begin with `partial`, and with `longer` only those that go beyond it."""
@@ -112,18 +114,15 @@ class Source:
                     yield found, length
 
 
-@dataclass
 class Choice:
-    source: Source
-    ids: Ids
-    counts: Ints
+    """Words to draw from, by their counts."""
+
+    def __init__(self, source: Source, ids: Ids, counts: Ints) -> None:
+        self.source, self._ids = source, ids
+        self._cumulative = counts.cumsum() if len(counts) > 1 else counts
 
     def __len__(self) -> int:
-        return len(self.ids)
-
-    @cached_property
-    def _cumulative(self) -> Ints:
-        return self.counts.cumsum()
+        return len(self._ids)
 
     @property
     def total(self) -> int:
@@ -131,8 +130,8 @@ class Choice:
 
     def draw(self, random: Random) -> str | None:
         """None ends the sentence."""
-        index = self._cumulative.searchsorted(random.random() * self.total, "right") if len(self.ids) > 1 else 0
-        word = int(self.ids[index])
+        index = self._cumulative.searchsorted(random.randrange(self.total), "right") if len(self._ids) > 1 else 0
+        word = int(self._ids[index])
         return None if word == END else self.source.word(word)
 
 
@@ -145,6 +144,8 @@ def longest_choice(sources: Sequence[Source], history: Sequence[str], limit: int
     """From the longest context of at most `limit` words; where two sources have it, from the first."""
     for length in range(min(len(history), limit), 0, -1):
         for source in sources:
+            if length >= source.model.order:
+                continue
             for context in source.contexts(history, length):
                 if choice := source.going_on(context) if go_on else source.choice(context):
                     return choice

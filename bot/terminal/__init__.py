@@ -3,6 +3,7 @@
 import argparse
 import asyncio
 import contextlib
+import gc
 import os
 import sys
 
@@ -45,6 +46,7 @@ def main(argv: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = build_parser().parse_args(argv)
+    gc.set_threshold(50_000)  # imports and loading make many objects and few cycles
     try:
         return asyncio.run(_run(arguments))
     except Problem as problem:

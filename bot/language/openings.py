@@ -1,0 +1,87 @@
+"""Where a continuation can begin, from the best attested place to the most desperate."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+from bot.language import polish
+from bot.language.index import is_filler
+from bot.language.lexicon import NOUN, lexicon
+from bot.language.prompts import Reading
+from bot.language.walk import SENTENCE_ENDS, Choice, Source, covered
+from lm.text import is_spaced
+
+_PER_CHARACTER = 6  # an opening that covers one more character of the prompt is drawn this much more often
+_ENOUGH_SEEN = 8  # a rarer context leaves too little to choose from, so shorter ones are drawn from too
+_STAND_INS, _STAND_IN_DRAWS = 8, 300
+
+
+class Opening(NamedTuple):
+    reading: Reading
+    choice: Choice
+    context: tuple[str, ...] = ()  # the prompt's words and partial word that the choice was seen after
+    lead: tuple[str, ...] = ()  # tokens that come before the choice
+    history: tuple[str, ...] | None = None  # what to draw after, if not the prompt
+
+    @property
+    def weight(self) -> float:
+        """How often to draw from it: more for a longer context, and less than in proportion to its count."""
+        return float(self.choice.total**0.7 * _PER_CHARACTER ** (covered(self.context) - self.reading.splits_word))
+
+
+class Round(NamedTuple):
+    openings: list[Opening]
+    sources: Sequence[Source]  # for the words after the first
+
+
+def rounds(sources: Sequence[Source], ways: list[Reading], random: Random) -> Iterator[Round]:
+    """Each is for when those before it gave nothing that may be said."""
+    server, background = sources
+    typed = ways[0].tokens
+    if typed[-1] not in SENTENCE_ENDS:
+        own, shared = _attested(server, ways), _attested(background, ways)
+        own_best, shared_best = (max((covered(o.context) for o in found), default=0) for found in (own, shared))
+        if own and (own_best > shared_best or own_best >= covered(typed)):
+            yield Round([opening for opening in own if covered(opening.context) == own_best], sources)
+        yield Round(own + shared, sources)
+        yield Round(shared, [background])
+        yield Round(_stand_ins(background, ways, random), sources)
+    yield from new_clauses(sources, ways[0])
+
+
+def new_clauses(sources: Sequence[Source], reading: Reading) -> Iterator[Round]:
+    """Words that have begun a message, after a comma if one is needed."""
+    lead = (",",) if reading.tokens and not is_filler(reading.tokens[-1]) else ()
+    for chosen in (sources, sources[1:], sources[1:]):
+        choices = [source.going_on(next(source.contexts((), 0))) for source in chosen]
+        yield Round([Opening(reading, choice, lead=lead, history=()) for choice in choices if choice], chosen)
+
+
+def _attested(source: Source, ways: list[Reading]) -> list[Opening]:
+    openings = []
+    for reading in ways:
+        seen = 0
+        for choice, length in source.first_choices(reading, ways[0]):
+            context = (*reading.tokens[len(reading.tokens) - length :], reading.partial)
+            openings.append(Opening(reading, choice, tuple(filter(None, context))))
+            seen += choice.total
+            if seen >= _ENOUGH_SEEN:
+                break
+    return openings
+
+
+def _stand_ins(source: Source, ways: list[Reading], random: Random) -> list[Opening]:
+    """For an unknown last word, go on from known words of its part of speech."""
+    reading, last = ways[0], ways[0].tokens[-1]
+    lead: tuple[str, ...] = ()
+    if ways[-1].partial and is_spaced(last) and (whole := lexicon().complete(ways[-1].partial)):
+        reading, lead, last = ways[-1], (whole,), whole
+    everything = source.choice(())
+    words = [word for _draw in range(_STAND_IN_DRAWS) if (word := everything.draw(random))]
+    wanted, *classes = lexicon().classes([last, *words])
+    if is_spaced(last) and not last[0].isdigit() and polish.is_chinese(ways[0].tokens):
+        wanted = NOUN  # what a foreign word in a Chinese sentence mostly is
+    before = reading.tokens if lead else reading.tokens[:-1]
+    alike = dict.fromkeys(word for word, name in zip(words, classes, strict=True) if name == wanted)
+    choices = [(word, source.going_on((source.id(word),))) for word in list(alike)[:_STAND_INS]]
+    return [Opening(reading, choice, lead=lead, history=(*before, word)) for word, choice in choices if choice]
