@@ -115,7 +115,8 @@ async def _has_a_shape(server: Server, done: int) -> bool:
 
 async def _migrate(server: Server, step: int) -> None:
     data, old = server.service.settings.data, server.service.server(step)
-    shutil.copy(data / "first-release", data / "draft").replace(old.path)
+    shutil.copy(data / "first-release", draft := data / "draft")
+    draft.replace(old.path)
     await maintenance.describe(old)
 
 

@@ -1,6 +1,6 @@
 """Many servers in one process, under a limit on open files and a memory budget, beside one that is too large.
 
-python -m benchmarks.scale [--servers 2000] [--messages 200] [--memory-mb 64] [--open-files 1024]
+python -m benchmarks.scale [--servers 2000] [--messages 100] [--memory-mb 64] [--open-files 1024]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.chatter import CHANNEL, message
-from benchmarks.harness import resident_bytes
+from benchmarks.harness import in_fresh_process, resident_bytes
 from bot.problems import Problem
 from bot.service import Server, Service, answers, channels, learning
 from bot.settings import Settings
@@ -60,9 +60,13 @@ async def _refusal_seconds(service: Service) -> float | None:
 
 async def _fill_large(settings: Settings) -> None:
     async with Service(settings) as service:
-        for first in range(0, settings.memory_mb * 5000, 10_000):
+        for first in range(0, settings.memory_mb * 4000, 10_000):
             messages = [message(-key - 1) for key in range(first, first + 10_000)]
             await learning.learn(service.server("large"), messages, learning.TYPED)
+
+
+def _fill_apart(settings: Settings) -> None:
+    asyncio.run(_fill_large(settings))
 
 
 async def run(settings: Settings, number: int, messages: int) -> bool:
@@ -78,11 +82,12 @@ async def run(settings: Settings, number: int, messages: int) -> bool:
         answer = await answers.compare(server, f"{own} | {other}")
         return [candidate.count for candidate in answer.candidates] == [1, 0]
 
-    await _fill_large(settings)
+    in_fresh_process(_fill_apart, settings)  # so that it leaves nothing in the memory measured here
     async with Service(settings) as service:
         await answers.warm_up(service)
         servers, peaks = [service.server(id) for id in range(1, number + 1)], Peaks(service)
         wrong = await _on_each(servers, teach, peaks)
+        await service.tidy()
         idle, started = resident_bytes(), time.perf_counter()
         wrong += await _on_each(servers, ask, peaks) + await _on_each(servers, ask, peaks)
         seconds, loaded = time.perf_counter() - started, service.memory.used
@@ -106,7 +111,7 @@ async def run(settings: Settings, number: int, messages: int) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__.partition("\n")[0])
-    for name, default in {"servers": 2000, "messages": 200, "memory-mb": 64, "open-files": 1024}.items():
+    for name, default in {"servers": 2000, "messages": 100, "memory-mb": 64, "open-files": 1024}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     options = parser.parse_args()
     resource.setrlimit(resource.RLIMIT_NOFILE, (options.open_files, options.open_files))

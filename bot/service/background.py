@@ -69,7 +69,7 @@ class SharedBackground:
             self._is_rebuilding = True
             try:
                 background = await asyncio.to_thread(_starter, shared=False)
-                await learn_rows(database, background.corpus, 0)
+                await learn_rows(database, background.corpus, 0, self.store.service.memory)
             finally:
                 self._is_rebuilding = False
             self._loaded, self._version = background, version

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def return_free_memory() -> None:
-    """glibc keeps what each thread has freed, which after a long load is a fifth of the models' size."""
+    """glibc would keep what each thread has freed, such as a long load's working arrays."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)
 

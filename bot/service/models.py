@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from bot.language.corpus import Corpus
 
 QUICK_LOAD = 2000  # messages
-_LOAD_CHUNK = 20_000
+_LOAD_CHUNK = 10_000  # larger ones load a little faster, and leave far more memory in fragments
+_BUDGET_PER_ROW = 10_000  # bytes; it keeps a chunk in flight to about a tenth of the budget
 _LOADING_SLACK = 0.25  # of the budget. A load that fails in the end then leaves that much of the others loaded.
 _OVERHEAD = 16 << 10  # bytes of the Python objects around a corpus's arrays
 # Less than the models of any natural text take, for each row of the two tables.
@@ -32,13 +33,16 @@ async def row_chunks(database: Database, after: int) -> AsyncIterator[list[Row]]
         after = rows[-1].seq
 
 
-async def learn_rows(database: Database, corpus: "Corpus", after: int, after_chunk: Callable[[], object] = int) -> None:
+async def learn_rows(
+    database: Database, corpus: "Corpus", after: int, memory: Memory, after_chunk: Callable[[], object] = int
+) -> None:
     """Each chunk is read while the one before it is learned."""
-    rows = await read_rows(database, after, _LOAD_CHUNK)
+    size = min(_LOAD_CHUNK, memory.budget // _BUDGET_PER_ROW)
+    rows = await read_rows(database, after, size)
     while rows:
         learning = asyncio.ensure_future(asyncio.to_thread(_learn, corpus, rows))
         try:
-            rows = await read_rows(database, rows[-1].seq, _LOAD_CHUNK) if len(rows) == _LOAD_CHUNK else []
+            rows = await read_rows(database, rows[-1].seq, size) if len(rows) == size else []
         finally:
             await learning
         after_chunk()
@@ -123,7 +127,7 @@ class Models:
             self._memory.make_room(slack=_LOADING_SLACK)
 
         try:
-            await learn_rows(database, corpus, self._last_seq, account)
+            await learn_rows(database, corpus, self._last_seq, self._memory, account)
         except Problem:
             messages, least = await _least_size(database)
             self._bulk[corpus.words.order, corpus.unit] = self.nbytes * messages / len(corpus) / least

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from bot.i18n import _
 from bot.problems import Problem
 from bot.service.background import SharedBackground
-from bot.service.memory import Memory
+from bot.service.memory import Memory, return_free_memory
 from bot.service.server import Server
 from bot.settings import Settings
 
@@ -100,6 +100,7 @@ class Service:
         for server in list(self._connected):
             if time.monotonic() - server.last_used > IDLE_SECONDS and not (server.is_in_use or server.has_events):
                 await self._disconnect(server)
+        await asyncio.to_thread(return_free_memory)
 
     async def close(self) -> None:
         try:

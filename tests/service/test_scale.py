@@ -89,7 +89,6 @@ async def test_a_server_far_too_large_is_refused_before_it_loads(service, server
 async def test_a_load_that_fails_spares_others_and_is_not_tried_again_until_it_can_fit(
     service, server, learned, monkeypatch
 ):
-    monkeypatch.setattr(models, "_LOAD_CHUNK", 100)
     monkeypatch.setattr(models, "_NGRAM_BYTES", 1)  # so that only loading can tell
     await teach(other := service.server("other"), "tea")
     await counts(other, "tea")
