@@ -3,43 +3,39 @@
 import asyncio
 import json
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bot.store.database import Database
 
+if TYPE_CHECKING:
+    from lm.compiled import Ints
+
 # The tokeniser cuts a typed "<s>" into three tokens, so no text collides with these.
 START, END = "<s>", "</s>"
-_SLICE = 20_000  # n-grams in a statement; larger buffers fragment the heap
+# An n-gram of Listed, given its text, places and radix as ?1, ?2 and ?3. SQLite cuts a blob in constant time.
+_LISTED = "SELECT CAST(substr(?1, value / ?3 + 1, value % ?3) AS TEXT) AS words FROM json_each(?2)"
 
 
 def longest_ngrams(tokens: Iterable[str], order: int) -> list[str]:
     """The longest n-gram that ends at each token and at each piece's end, for values of the `tokens` column."""
-    return [ngram for part in _as_json(tokens, order) for ngram in json.loads(part)]
+    text, starts, stops = _spans(tokens, order)
+    return [text[start:stop].decode() for start, stop in zip(starts.tolist(), stops.tolist(), strict=True)]
 
 
-def _as_json(tokens: Iterable[str], order: int) -> list[bytes]:
-    """The same as JSON arrays, in nearly the table's order. Arrays of word numbers spare a string for each n-gram."""
+def _spans(tokens: Iterable[str], order: int) -> "tuple[bytes, Ints, Ints]":
+    """The pieces between their markers, and where each n-gram lies in that text, in nearly the table's order."""
     import numpy as np
 
-    lines = [*filter(None, "\n".join(tokens).split("\n"))]
-    if not lines:
-        return []
-    opening = " " * (order - 1) + f"{START} "  # empty words fill the n-grams that are too short
-    text = opening + f" {END} {opening}".join(lines) + f" {END}"
-    words = json.dumps(text, ensure_ascii=False)[1:-1].split(" ")
-    vocabulary = sorted(set(words))
-    number_of = {word: number for number, word in enumerate(vocabulary)}
-    numbers = np.fromiter(map(number_of.__getitem__, words), np.int32, len(words))
-    ends = np.flatnonzero((numbers != number_of.get("", -1)) & (numbers != number_of[START]))
-    ngrams = numbers[ends[:, None] + np.arange(1 - order, 1)]
-
-    bits = len(vocabulary).bit_length()
-    leading = ngrams[:, : 63 // bits].astype(np.int64)
-    ngrams = ngrams[np.argsort(leading @ (1 << bits * np.arange(leading.shape[1], dtype=np.int64)[::-1]))]
-    ngrams[:, -1] += len(vocabulary)
-    written = np.array([word and f"{word} " for word in vocabulary] + [f'{word}","' for word in vocabulary], object)
-    slices = (ngrams[start : start + _SLICE].ravel() for start in range(0, len(ngrams), _SLICE))
-    return [('["' + "".join(written[part].tolist())[:-2] + "]").encode() for part in slices]
+    text = "".join([f"{START} {line} {END}\n" for line in "\n".join(tokens).split("\n") if line]).encode()
+    data = np.frombuffer(text + bytes(8), np.uint8)
+    stops = np.flatnonzero((data == ord(" ")) | (data == ord("\n")))  # of each word
+    starts, words = np.concatenate([[0], stops + 1])[:-1], np.arange(len(stops))
+    is_opening = data[starts - 1] != ord(" ")
+    firsts = np.maximum(words - (order - 1), np.maximum.accumulate(words * is_opening))
+    starts, stops = starts[firsts[~is_opening]], stops[~is_opening]
+    eight_bytes_from = np.ndarray(len(text), ">u8", data, strides=(1,))
+    in_order = np.argsort(eight_bytes_from[starts].astype(np.uint64))
+    return text, starts[in_order], stops[in_order]
 
 
 class Listed(NamedTuple):
@@ -47,11 +43,16 @@ class Listed(NamedTuple):
 
     tokens: Sequence[str]
     order: int
-    as_json: list[bytes]
+    text: bytes
+    places: str  # in JSON, start * radix + length for each: that spares a string an n-gram
+    radix: int
 
     @classmethod
     def of(cls, tokens: Sequence[str], order: int) -> "Listed":
-        return cls(tokens, order, _as_json(tokens, order))
+        text, starts, stops = _spans(tokens, order)
+        lengths = stops - starts
+        radix = int(lengths.max(initial=0)) + 1
+        return cls(tokens, order, text, json.dumps((starts * radix + lengths).tolist()), radix)
 
 
 async def count(
@@ -60,13 +61,12 @@ async def count(
     """Add the n-grams of these messages (change 1), or subtract them (change -1)."""
     if ready is None or (ready.tokens, ready.order) != (tokens, order):
         ready = await asyncio.to_thread(Listed.of, tokens, order)
-    # Few statements, in key order: SQLite then works without the GIL and visits each page once.
-    listed = "FROM json_each(CAST(?1 AS TEXT))"
-    for part in ready.as_json:
-        await database.run(
-            f"INSERT INTO ngram SELECT value, ?2 {listed} WHERE true"
-            " ON CONFLICT (words) DO UPDATE SET count = count + excluded.count",
-            (part, change),
-        )
-        if change < 0:
-            await database.run(f"DELETE FROM ngram WHERE words IN (SELECT value {listed}) AND count = 0", (part,))
+    # One statement, in key order: SQLite then works without the GIL and visits each page once.
+    listed = ready.text, ready.places, ready.radix
+    await database.run(
+        f"INSERT INTO ngram SELECT words, ?4 FROM ({_LISTED}) WHERE true"
+        " ON CONFLICT (words) DO UPDATE SET count = count + excluded.count",
+        (*listed, change),
+    )
+    if change < 0:
+        await database.run(f"DELETE FROM ngram WHERE words IN ({_LISTED}) AND count = 0", listed)

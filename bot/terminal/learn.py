@@ -69,12 +69,18 @@ def _waiting_for_input() -> Iterator[None]:
 
 
 @contextmanager
-def _without_collector() -> Iterator[None]:
-    """An import makes millions of tuples and no cycles, so collecting would only take time."""
+def _tuned_for_bulk() -> Iterator[None]:
+    """An import makes millions of tuples and no cycles, so collecting would only take time.
+
+    After each statement SQLite's thread needs the GIL, which the tokenising thread would keep for 5 ms.
+    """
+    interval = sys.getswitchinterval()
     gc.disable()
+    sys.setswitchinterval(interval / 10)
     try:
         yield
     finally:
+        sys.setswitchinterval(interval)
         gc.enable()
 
 
@@ -96,7 +102,7 @@ async def _learn(service: Service, arguments: argparse.Namespace) -> None:
     named = Format(arguments.format) if arguments.format else None
     options = Options(named, arguments.column, arguments.encoding, tuple(arguments.chat), arguments.dates)
     with ExitStack() as stack:
-        stack.enter_context(_without_collector())
+        stack.enter_context(_tuned_for_bulk())
         inputs = [
             _standard_input(server, stack) if name == "-" else Path(name) for name in dict.fromkeys(arguments.files)
         ]
