@@ -90,8 +90,17 @@ def in_fresh_process(work: Callable[..., Result], *arguments: object) -> Result:
         return process.submit(work, *arguments).result()
 
 
-def resident_bytes() -> int:
-    status = Path("/proc/self/status")
+def _memory_figure(pid: int | str, name: str) -> int:
+    """0 for a process that has just ended."""
+    status = Path(f"/proc/{pid}/status")
     if not status.exists():
         raise UnavailableError("resident memory is read on Linux only")
-    return 1024 * int(status.read_text().partition("VmRSS:")[2].split()[0])
+    return 1024 * int((status.read_text().partition(f"{name}:")[2] or "0").split()[0])
+
+
+def resident_bytes() -> int:
+    return _memory_figure("self", "VmRSS")
+
+
+def peak_bytes(pid: int) -> int:
+    return _memory_figure(pid, "VmHWM")

@@ -50,8 +50,7 @@ def _each(work: Callable[[Any], object], items: Iterable[Any]) -> Callable[[], o
 
 @benchmark
 def tokenize(bench: Bench) -> Iterator[Row]:
-    jieba, lines = peers.package("jieba"), bench.lines(bench.dev)
-    jieba.setLogLevel("ERROR")
+    jieba, lines = peers.jieba(), bench.lines(bench.dev)
     ours, theirs = best_times(_each(lm.tokenize, lines), _each(jieba.lcut, lines), rounds=3)
     yield race("Fold and cut one message", ours / len(lines), "jieba", theirs / len(lines))
 

@@ -15,28 +15,17 @@ from benchmarks import peers
 from benchmarks.harness import Bench
 from benchmarks.quality import server_of
 from bot.language.continuation import continue_text
-from lm import detokenize, tokenize
+from lm import tokenize
 
 SIZES = (0, 1000, 100_000)
 
 
 def _markovify(bench: Bench, size: int, prompts: list[str]) -> list[str | None]:
-    """It goes on from the prompt's last two words, or else the last one, wherever they stood in a message."""
     if not size:
         return [None] * len(prompts)
     markovify = peers.package("markovify")
     model = markovify.Text(None, parsed_sentences=list(filter(None, map(tokenize, bench.lines("zh-train")[:size]))))
-
-    def continued(prompt: str) -> str | None:
-        for start in (tokenize(prompt)[-2:], tokenize(prompt)[-1:]):
-            try:
-                words = model.make_sentence_with_start(" ".join(start), strict=False).split()
-            except (markovify.text.ParamError, KeyError):
-                continue
-            return prompt + detokenize(words[len(start) :], after=prompt)
-        return None
-
-    return list(map(continued, prompts))
+    return [peers.markovify_continuation(model, prompt) for prompt in prompts]
 
 
 def write_sheet(corpora: Path, prompt_file: Path, folder: Path) -> None:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 COLUMNS = ("Work", "jiehua", "Peer", "Ratio", "Target", "Met")
+MB = 1 << 20
 
 
 class Row(NamedTuple):
