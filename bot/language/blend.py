@@ -31,6 +31,10 @@ class Factors(NamedTuple):
     background_match: Bytes
     server_part: Floats  # of the probability
 
+    @property
+    def match(self) -> Bytes:
+        return np.maximum(self.server_match, self.background_match)
+
 
 def server_share(knowledge: Knowledge) -> float:
     odds = _SERVER_ODDS * math.sqrt(knowledge.server.words.token_count / knowledge.background_words.token_count)
@@ -62,10 +66,10 @@ class Blend:
         models = self._knowledge.server.chars, self._knowledge.background.chars
         return self._mix(*models, batch, lexicon().prior, opens)
 
-    def classes(self, batch: Batch, *, opens: bool = True) -> Floats:
+    def classes(self, batch: Batch, *, opens: bool = True) -> Factors:
         """P(class | the classes before it), for a batch of words."""
         models = self._knowledge.server.classes, self._knowledge.background.classes
-        return self._mix(*models, as_classes(batch), lexicon().class_prior, opens).probability
+        return self._mix(*models, as_classes(batch), lexicon().class_prior, opens)
 
     def within_class(self, batch: Batch) -> Floats:
         """P(word | its class)."""
@@ -81,7 +85,7 @@ class Blend:
     def tokens(self, batch: Batch) -> Factors:
         """Each word's probability in a message, from the word and the class models together."""
         words = self.words(batch)
-        by_class = self.classes(batch) * self.within_class(batch)
+        by_class = self.classes(batch).probability * self.within_class(batch)
         return words._replace(probability=(1 - _CLASS_SHARE) * words.probability + _CLASS_SHARE * by_class)
 
     def phrases(self, phrases: Sequence[Sequence[str]]) -> Floats:
@@ -93,7 +97,7 @@ class Blend:
             views = (
                 (self.words(words, opens=opens).probability, words),
                 (self.chars(chars, opens=opens).probability, chars),
-                (self.classes(words, opens=opens) * emission, words),
+                (self.classes(words, opens=opens).probability * emission, words),
             )
             logs = [
                 sentence_sums(np.log(np.where(batch.ids == END, _MAY_GO_ON + (1 - _MAY_GO_ON) * p, p)), batch)

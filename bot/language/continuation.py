@@ -38,7 +38,7 @@ def continue_text(
 ) -> Continuation:
     typed = knowledge.read(prompt)
     writer, closers = Writer(knowledge, typed, random, length, wildness), polish.closers(typed)
-    for draft in writer.drafts(rounds(writer.sources, readings(knowledge, prompt), random)):
+    for draft in writer.drafts(rounds(writer.sources, readings(knowledge, prompt), writer.topic, random)):
         added = _spelt(knowledge, prompt, draft, closers)
         if len(added) <= writer.size.most_characters and writer.may_say(prompt + added, typed):
             coverage = covered(draft.context)

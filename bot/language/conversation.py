@@ -13,7 +13,7 @@ from bot.language.knowledge import Knowledge, occurrences
 from bot.language.lexicon import NOUN, lexicon
 from bot.language.openings import Opening, Round, new_clauses, rounds
 from bot.language.prompts import Reading
-from bot.language.walk import Source, longest_choice
+from bot.language.walk import longest_choice
 from bot.language.writer import Writer
 from lm.blocks import MAX_ORDER
 from lm.text import characters, detokenize, tokenize
@@ -39,7 +39,7 @@ def reply_to(knowledge: Knowledge, message: str, random: Random) -> Reply | None
     heard = tokenize(message)
     writer = Writer(knowledge, heard, random)
     for topic, corpus in [*_topics(knowledge, heard)[:_TOPICS_TRIED], (None, knowledge.server)]:
-        for draft in writer.drafts(_rounds(knowledge, writer.sources, topic, corpus, random)):
+        for draft in writer.drafts(_rounds(knowledge, writer, topic, corpus, random)):
             tokens = [*draft.reading.tokens, *draft.new]
             text = detokenize(knowledge.spell(tokens, message))
             if not _parrots(tokens, heard) and writer.may_say(text):
@@ -64,9 +64,8 @@ def _topics(knowledge: Knowledge, heard: list[str]) -> list[tuple[str, Corpus]]:
     return [(word, server if own else knowledge.background) for _rank, word, own, shared in ranked if own or shared]
 
 
-def _rounds(
-    knowledge: Knowledge, sources: list[Source], topic: str | None, corpus: Corpus, random: Random
-) -> Iterator[Round]:
+def _rounds(knowledge: Knowledge, writer: Writer, topic: str | None, corpus: Corpus, random: Random) -> Iterator[Round]:
+    sources = writer.sources
     if topic is None:
         yield from new_clauses(sources, Reading((), ""))
         return
@@ -78,7 +77,7 @@ def _rounds(
         (way, longest_choice([source], way.tokens, MAX_ORDER, go_on=False)) for way in ways for source in sources
     ]
     yield Round([Opening(way, choice, tokens) for way, choice in choices if choice], sources)
-    yield from rounds(sources, [Reading(tokens, "")], random)
+    yield from rounds(sources, [Reading(tokens, "")], writer.topic, random)
 
 
 def _beginnings(corpus: Corpus, topic: str, random: Random) -> list[tuple[str, ...]]:

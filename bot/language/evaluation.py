@@ -44,7 +44,7 @@ def score_text(knowledge: Knowledge, lines: Sequence[str]) -> TextScore:
         batch = Batch.of([knowledge.tokenize(line) for line in lines[first : first + _CHUNK]])
         factors, words = Blend(knowledge).tokens(batch), batch.ids > END
         tokens += int(words.sum())
-        unknown += int((words & (factors.server_match == 0) & (factors.background_match == 0)).sum())
+        unknown += int((words & (factors.match == 0)).sum())
         log10 += float(np.log10(factors.probability).sum())
     return TextScore(len(lines), tokens, unknown, 10 ** (-log10 / (tokens + len(lines))))
 

@@ -143,7 +143,7 @@ class Lexicon:
         """How telling each word is: jieba's IDF, or one worked out from its frequency on the same scale."""
         listed = self._idf[self._vocabulary.encode(words)].astype(np.float64)
         frequencies = self.frequency(words)
-        for at in np.flatnonzero(frequencies == 0):
+        for at in np.flatnonzero(frequencies == 0).tolist():
             if is_han(words[at]):  # often two common words that were cut as one, and no rarer than they are
                 frequencies[at] = self.frequency(list(words[at])).min()
         return np.where(listed > 0, listed, np.minimum(-np.log(frequencies + 1e-9) - 3, 12))

@@ -1,6 +1,7 @@
 """Where a continuation can begin, from the best attested place to the most desperate."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from random import Random
 from typing import NamedTuple
 
@@ -8,11 +9,14 @@ from bot.language import polish
 from bot.language.index import is_filler
 from bot.language.lexicon import NOUN, lexicon
 from bot.language.prompts import Reading
-from bot.language.walk import SENTENCE_ENDS, Choice, Source, covered
+from bot.language.topics import Topic
+from bot.language.walk import SENTENCE_ENDS, Choice, Source, covered, longest_choice
+from lm.blocks import MAX_ORDER
 from lm.text import is_spaced
 
 _PER_CHARACTER = 6  # an opening that covers one more character of the prompt is drawn this much more often
 _ENOUGH_SEEN = 8  # a rarer context leaves too little to choose from, so shorter ones are drawn from too
+_DETOURS, _DETOUR_PLACES, _DETOUR_REACH = 20, 30, 10  # the reach is in characters after a keyword
 _STAND_INS, _STAND_IN_DRAWS = 8, 300
 
 
@@ -22,6 +26,7 @@ class Opening(NamedTuple):
     context: tuple[str, ...] = ()  # the prompt's words and partial word that the choice was seen after
     lead: tuple[str, ...] = ()  # tokens that come before the choice
     history: tuple[str, ...] | None = None  # what to draw after, if not the prompt
+    link: int = 0  # 1: its first word has followed a keyword of the prompt; 2: and the prompt's last word with it
 
     @property
     def weight(self) -> float:
@@ -32,18 +37,19 @@ class Opening(NamedTuple):
 class Round(NamedTuple):
     openings: list[Opening]
     sources: Sequence[Source]  # for the words after the first
+    detours: Sequence[Opening] = ()  # each is drawn from once
 
 
-def rounds(sources: Sequence[Source], ways: list[Reading], random: Random) -> Iterator[Round]:
+def rounds(sources: Sequence[Source], ways: list[Reading], topic: Topic, random: Random) -> Iterator[Round]:
     """Each is for when those before it gave nothing that may be said."""
     server, background = sources
     typed = ways[0].tokens
     if typed[-1] not in SENTENCE_ENDS:
         own, shared = _attested(server, ways), _attested(background, ways)
         own_best, shared_best = (max((covered(o.context) for o in found), default=0) for found in (own, shared))
-        if own and (own_best > shared_best or own_best >= covered(typed)):
+        if own and (own_best > shared_best + 1 or own_best >= covered(typed)):
             yield Round([opening for opening in own if covered(opening.context) == own_best], sources)
-        yield Round(own + shared, sources)
+        yield Round(own + shared, sources, _on_topic(sources, ways[0], topic, random))
         yield Round(shared, [background])
         yield Round(_stand_ins(background, ways, random), sources)
     yield from new_clauses(sources, ways[0])
@@ -67,6 +73,26 @@ def _attested(source: Source, ways: list[Reading]) -> list[Opening]:
             seen += choice.total
             if seen >= _ENOUGH_SEEN:
                 break
+    return openings
+
+
+def _on_topic(sources: Sequence[Source], reading: Reading, topic: Topic, random: Random) -> list[Opening]:
+    """Words that have come soon after a keyword, and also after the prompt's last word: 房租 … 涨, and 又 涨."""
+    last = reading.tokens[-1]
+    found: list[tuple[Source, tuple[str, ...]]] = []
+    for source, keyword in product(sources, topic.keywords):
+        for place in topic.places(source.index, keyword)[-_DETOUR_PLACES:].tolist() if keyword != last else ():
+            text = source.index.sentences(place, place + len(keyword) + _DETOUR_REACH)[0]
+            found += [(source, tuple(text[:end])) for end in range(2, len(text)) if text[0] == keyword]
+    seen = zip(*(source.has_seen(last, [words[-1] for _source, words in found]) for source in sources), strict=True)
+    found = [way for way, known in zip(found, seen, strict=True) if any(known) and way[1][-1] not in SENTENCE_ENDS]
+    random.shuffle(found)
+    found.sort(key=lambda way: (way[1][-2] != last, len(way[1])))
+    openings = []
+    for source, words in found[:_DETOURS]:
+        history = ("", *words)  # the empty word keeps them from being taken for the start of a message
+        if choice := longest_choice([source], history, MAX_ORDER, go_on=words[-1] == ","):
+            openings.append(Opening(reading, choice, (last,), words[-1:], history, 1 + (words[-2] == last)))
     return openings
 
 

@@ -22,15 +22,15 @@ _DANGLING = frozenset(
     "have has had not when which what how".split()
 )
 _QUESTION = re.compile(r"什么|怎么|怎样|多少|如何|[谁哪啥咋吗]|(.)[不没]\1")
-_ASKING = frozenset("吗 么 ?".split())
-_ADDRESSING = frozenset(
-    "你 你们 您 大家 有人 you your anyone can could do does did is are what how why where who".split()
-)
 # The commonest words are classes of their own; the others have jieba's tags.
 _NOUN_WORDS = frozenset(
     "我 你 他 她 它 我们 你们 他们 的 这 那 这个 这些 这种 一个 人 和 里 中 们 自己 时间 问题 时候 。 .".split()
 )
 _NOUN_CLASSES = frozenset([" n", " r", " m", " q", " t", " s", " f"])
+_SUBORDINATING = frozenset(
+    "如果 要是 假如 虽然 只要 既然 因为 即使 就算 比起 万一 自从 if although because unless".split()
+)
+_RESUMING = frozenset(", 就 那 也 还 还是 但 但是 都 才 更 所以 怎么办 呢 就行 就行了 就好 then".split())
 _EMPTY = frozenset("的 了 吗 呢 吧 啊 呀 哦 嘛 啦 么 哈 着 过 得 地 我 你 他 她 它 是 it you me".split())
 
 
@@ -53,14 +53,14 @@ def closers(prompt: Sequence[str]) -> list[str]:
 
 
 def is_well_formed(new: Sequence[str], before: Sequence[str]) -> bool:
-    """Balanced, free of markup, with a word or an emoji, and not repeating itself or the prompt."""
-    if _open_brackets(new) != [] or not _MARKUP.isdisjoint(new) or all(map(is_filler, new)):
+    """Balanced, free of markup, and not repeating itself or the prompt."""
+    if _open_brackets(new) != [] or not _MARKUP.isdisjoint(new):
         return False
     tokens = [*before[-8:], *new]
     triples = list(zip(tokens, tokens[1:], tokens[2:], strict=False))
     seen = Counter(triples)
     stuck = any(seen[triple] > 1 or len(set(triple)) == 1 for triple in triples[-len(new) :])
-    return not stuck
+    return not stuck and list(new) != tokens[-2 * len(new) : -len(new)]
 
 
 def dangles(new: Sequence[str]) -> bool:
@@ -83,9 +83,17 @@ def asks_twice(clause: Sequence[str], new: Sequence[str]) -> bool:
     return bool(_QUESTION.search("".join(clause)) and _QUESTION.search(added))
 
 
-def turns_to_question(before: Sequence[str], new: Sequence[str]) -> bool:
-    """Whether an ending makes a question of what began like a statement."""
-    return not _ASKING.isdisjoint(new[-2:]) and _ADDRESSING.isdisjoint(before) and not _QUESTION.search("".join(before))
+def leaves_hanging(clause: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether an "if" or a "when" is left without its main clause."""
+    whole = [*clause, *new]
+    opened = next((at for at, token in enumerate(whole) if token in _SUBORDINATING), None)
+    return opened is not None and _RESUMING.isdisjoint(whole[opened + 1 :])
+
+
+def ends_in_noun_phrase(clause: Sequence[str], new: Sequence[str]) -> bool:
+    """Whether 的 and a word or two end a clause that has no 是 or 有 to make a statement of it."""
+    words = [token for token in (*clause, *new) if not is_filler(token)]
+    return "的" in words[-3:-1] and not re.search("[是有了在]", "".join(words))
 
 
 def lacks_predicate(classes: Sequence[str]) -> bool:

@@ -51,7 +51,7 @@ def probability(knowledge: Knowledge, text: str, method: Method = "smoothed") ->
     blend = Blend(knowledge)
     factors = blend.tokens(Batch.of([tokens]))
     chances = factors.probability[1:-1]
-    matches = np.maximum(factors.server_match, factors.background_match)[1:-1].tolist()
+    matches = factors.match[1:-1].tolist()
     listed = lexicon().knows(tokens)
     scored = [
         ScoredToken(

@@ -17,10 +17,9 @@ from bot.language.prompts import Reading
 from bot.language.topics import Topic
 from bot.language.walk import SENTENCE_ENDS, covered
 from lm.batch import Batch
-from lm.text import characters
 from lm.vocabulary import START
 
-_CONTEXT = 5  # prompt tokens that any model can see
+_PARTICLES = ("了", "的", "着", "过")
 _MOST_GAIN = 2.5  # log10; more than this only means that the word is rare
 
 
@@ -29,51 +28,61 @@ class Draft(NamedTuple):
     new: tuple[str, ...]  # the first one includes the reading's partial word
     context: tuple[str, ...]  # the end of the prompt that the first new word was seen after
     on_background: bool
+    link: int = 0  # see Opening
     score: float = 0.0
+
+    @property
+    def added(self) -> list[str]:
+        """The new tokens without what the prompt already holds."""
+        return [token[len(self.reading.partial) :] if at == 0 else token for at, token in enumerate(self.new)]
 
 
 class Features(NamedTuple):
-    first_log: float  # log10 probability of the first new token, and of reading the prompt that way
-    splits_word: float  # it completes the last characters of what is already a word
-    mean_log: float
-    mean_gain: float  # log10 of each word's probability over its frequency in general
+    log: float  # log10 probability of the ending, with its stop
+    reading: float  # log10 odds of reading the prompt that way, with the first new token
+    gain: float  # mean log10 of each word's probability over its frequency in general
     grammar: float  # the class model's mean log10
-    junction_grammar: float  # and its worst within three tokens of the prompt
-    junction_chars: float  # the character model's mean log10 there
-    least_seen: float  # the shortest of the n-grams attested at each token
-    covered: float
+    class_match: float  # mean length of the attested class n-grams
+    first_match: float  # length of the attested n-gram that ends at the first new token
+    second_match: float
+    background_match: float  # mean length of those that the background attests; its text is clean
     covers_clause: float
-    stop_log: float
+    link: float
+    topical: float  # of the word that fits the topic best
     words: float
-    commas: float
-    topical: float
-    dangles: float
+    commas: float  # after the first token
+    splits_word: float
+    begins_with_particle: float
     says_nothing: float
+    dangles: float
     asks_twice: float
-    turns_to_question: float
     lacks_predicate: float
+    leaves_hanging: float
+    noun_phrase: float
 
 
 _WEIGHTS = Features(
-    first_log=0.2,
-    splits_word=-0.7,
-    mean_log=0.15,
-    mean_gain=0.35,
-    grammar=0.1,
-    junction_grammar=0.25,
-    junction_chars=0.2,
-    least_seen=0.4,
-    covered=0.3,
-    covers_clause=0.85,
-    stop_log=0.25,
-    words=-0.05,
+    log=0.08,
+    reading=0.05,
+    gain=0.25,
+    grammar=0.5,
+    class_match=0.3,
+    first_match=0.35,
+    second_match=0.3,
+    background_match=0.3,
+    covers_clause=0.8,
+    link=0.15,
+    topical=0.85,
+    words=-0.15,
     commas=-2,
-    topical=0.55,
-    dangles=-4,
+    splits_word=-0.4,
+    begins_with_particle=-0.45,
     says_nothing=-1,
-    asks_twice=-2,
-    turns_to_question=-0.4,
-    lacks_predicate=-2,
+    dangles=-4,
+    asks_twice=-1,
+    lacks_predicate=-1.9,
+    leaves_hanging=-0.8,
+    noun_phrase=-0.85,
 )
 
 
@@ -87,54 +96,52 @@ def rank(knowledge: Knowledge, drafts: Sequence[Draft], topic: Topic) -> list[Dr
 
 
 def features(knowledge: Knowledge, drafts: Sequence[Draft], topic: Topic) -> list[Features]:
-    batch = Batch.of([(*draft.reading.tokens[-_CONTEXT:], *draft.new) for draft in drafts])
-    chars, blend = batch.split(characters), Blend(knowledge)
-    factors = blend.words(batch)
+    batch, blend = Batch.of([(*draft.reading.tokens, *draft.new) for draft in drafts]), Blend(knowledge)
+    by_word, by_class = blend.words(batch), blend.classes(batch)
     general = np.concatenate([[1, 1, END_SHARE], np.maximum(lexicon().prior(batch.words), 1e-7)])[batch.ids]
-    gains = np.minimum(np.log10(factors.probability / general), _MOST_GAIN).tolist()
-    logs, grammar, char_logs = (
-        np.log10(values).tolist()
-        for values in (factors.probability, blend.classes(batch), blend.chars(chars).probability)
+    gains = np.minimum(np.log10(by_word.probability / general), _MOST_GAIN).tolist()
+    logs, grammar = np.log10(by_word.probability).tolist(), np.log10(by_class.probability).tolist()
+    seen, classes_seen, in_background = (
+        by_word.match.tolist(),
+        by_class.match.tolist(),
+        by_word.background_match.tolist(),
     )
-    seen = np.maximum(factors.server_match, factors.background_match).tolist()
     fit = dict(zip(batch.words, topic.fit(batch.words), strict=True))
-    starts, char_starts = (np.flatnonzero(ids == START).tolist() for ids in (batch.ids, chars.ids))
+    class_of = dict(zip(batch.words, lexicon().classes(batch.words), strict=True))
+    clauses = {reading: polish.last_clause(reading.tokens) for reading in {draft.reading for draft in drafts}}
     rows = []
-    for draft, start, char_start in zip(drafts, starts, char_starts, strict=True):
-        before, new = draft.reading.tokens[-_CONTEXT:], draft.new
-        first = start + 1 + len(before)
-        stop = first + len(new) - (new[-1] in SENTENCE_ENDS)  # the mark, or else the end marker
-        first_char = char_start + 1 + sum(len(characters(token)) for token in before)
-        new_chars = min(sum(len(characters(token)) for token in new) + 1, 4)
-        words = [at for at, token in enumerate(new, first) if not is_filler(token)]
-        clause = polish.last_clause(draft.reading.typed)
+    for draft, start in zip(drafts, np.flatnonzero(batch.ids == START).tolist(), strict=True):
+        reading, new, added, clause = draft.reading, draft.new, draft.added, clauses[draft.reading]
+        first = start + 1 + len(reading.tokens)
+        ending = slice(first, first + len(new) + (new[-1] not in SENTENCE_ENDS))  # up to a mark, or else the end marker
+        words = {at: token for at, token in enumerate(new, first) if not is_filler(token)}
         rows.append(
             Features(
-                first_log=max(logs[first] + draft.reading.log_odds, -6),
-                splits_word=draft.reading.splits_word,
-                mean_log=_mean(logs[first : stop + 1]),
-                mean_gain=_mean([gains[at] for at in words]),
-                grammar=_mean(grammar[first : stop + 1]),
-                junction_grammar=min(grammar[first : min(first + 3, stop + 1)]),
-                junction_chars=_mean(char_logs[first_char : first_char + new_chars]),
-                least_seen=min(seen[first : stop + 1]),
-                covered=min(covered(draft.context), 6),
-                covers_clause=covered(draft.context) >= covered(clause),
-                stop_log=max(logs[stop], -3),
+                log=sum(logs[ending]),
+                reading=max(logs[first] + reading.log_odds, -6),
+                gain=_mean([gains[at] for at in words]),
+                grammar=_mean(grammar[ending]),
+                class_match=_mean(classes_seen[ending]),
+                first_match=seen[first],
+                second_match=seen[first + 1],
+                background_match=_mean(in_background[ending]),
+                covers_clause=covered(draft.context) >= covered([*clause, reading.partial]),
+                link=draft.link,
+                topical=max(map(fit.__getitem__, words.values())),
                 words=len(words),
-                commas=new.count(","),
-                topical=_mean([fit[token] for token in new if not is_filler(token)]),
+                commas=new[1:].count(","),
+                splits_word=reading.splits_word,
+                begins_with_particle=added[0] in _PARTICLES,
+                says_nothing=polish.says_nothing(added),
                 dangles=polish.dangles(new),
-                says_nothing=polish.says_nothing([new[0][len(draft.reading.partial) :] or ",", *new[1:]]),
-                asks_twice=polish.asks_twice(clause, new),
-                turns_to_question=polish.turns_to_question(draft.reading.tokens, new),
-                lacks_predicate=polish.lacks_predicate(
-                    lexicon().classes([*polish.last_clause(draft.reading.tokens), *new])
-                ),
+                asks_twice=polish.asks_twice([*clause, reading.partial], added),
+                lacks_predicate=polish.lacks_predicate([class_of[token] for token in (*clause, *new)]),
+                leaves_hanging=polish.leaves_hanging(clause, new),
+                noun_phrase=polish.ends_in_noun_phrase(clause, new),
             )
         )
     return rows
 
 
-def _mean(values: list[float]) -> float:
+def _mean(values: Sequence[float]) -> float:
     return sum(values) / len(values)

@@ -8,7 +8,7 @@ import numpy as np
 from bot.language.index import PhraseIndex, is_filler
 from bot.language.knowledge import Knowledge
 from bot.language.lexicon import lexicon
-from lm.compiled import Floats
+from lm.compiled import Floats, Ints
 from lm.text import characters
 from lm.vocabulary import FIRST_WORD
 
@@ -23,8 +23,14 @@ class Topic:
     def __init__(self, knowledge: Knowledge, tokens: Sequence[str]) -> None:
         words = [token for token in dict.fromkeys(tokens[-12:]) if not is_filler(token)]
         ranked = sorted(zip(lexicon().idf(words).tolist(), words, strict=True), reverse=True)
-        self._keywords = [word for idf, word in ranked[:_KEYWORDS] if idf > _TELLING]
+        self.keywords = [word for idf, word in ranked[:_KEYWORDS] if idf > _TELLING]
+        self._places: dict[tuple[PhraseIndex, str], Ints] = {}
         self._index = max(knowledge.server.index, knowledge.background.index, key=lambda index: index.live)
+
+    def places(self, index: PhraseIndex, keyword: str) -> Ints:
+        if (index, keyword) not in self._places:
+            self._places[index, keyword] = index.find([keyword])[-_PLACES:]
+        return self._places[index, keyword]
 
     @cached_property
     def _lifts(self) -> Floats:
@@ -32,14 +38,14 @@ class Topic:
         index: PhraseIndex = self._index
         usual = (index.occurrences + 1) / index.occurrences.sum()
         lifts = np.zeros(len(usual))
-        for keyword in self._keywords:
-            places, size = index.find([keyword])[-_PLACES:], len(characters(keyword))
+        for keyword in self.keywords:
+            places, size = self.places(index, keyword), len(characters(keyword))
             around = places[:, None] + np.r_[-_REACH:0, size : size + _REACH]
             inside = index.message_at(around) == index.message_at(places)[:, None]
             near = index.units_at(around[inside])
             near = near[near >= FIRST_WORD]
             lifts += (np.bincount(near, minlength=len(usual)) / usual + _SMOOTHING) / (len(near) + _SMOOTHING)
-        return np.log10(lifts / len(self._keywords)) if self._keywords else lifts
+        return np.log10(lifts / len(self.keywords)) if self.keywords else lifts
 
     def fit(self, words: Sequence[str]) -> list[float]:
         """Above 0 for a word that belongs to the topic, below for one that does not."""

@@ -9,6 +9,7 @@ from random import Random
 
 import numpy as np
 
+from bot.language.index import PhraseIndex
 from bot.language.knowledge import Knowledge
 from bot.language.prompts import Reading
 from lm.compiled import Ids, Ints
@@ -22,8 +23,8 @@ SENTENCE_ENDS = ("。", ".", "!", "?")
 class Source:
     """One model, with the look-ups that one answer has made in it."""
 
-    def __init__(self, model: NgramModel, *, is_server: bool) -> None:
-        self.model, self.is_server = model, is_server
+    def __init__(self, model: NgramModel, index: PhraseIndex, *, is_server: bool) -> None:
+        self.model, self.index, self.is_server = model, index, is_server
         self._ids: dict[str, int] = {}
         self._words: dict[int, str] = {}
         self._followers: dict[tuple[int, ...], Followers] = {}
@@ -99,6 +100,12 @@ class Source:
     def _every_word(self) -> Ids:
         return self.model.vocabulary.ids()
 
+    def has_seen(self, first: str, seconds: Sequence[str]) -> list[bool]:
+        """Whether each word has come straight after `first`."""
+        pairs = np.full((len(seconds), 2), self.id(first), np.uint32)
+        pairs[:, 1] = self.model.vocabulary.encode(seconds)
+        return list((self.model.factors(pairs.ravel())[1][1::2] >= 2).tolist())
+
     def first_choices(self, reading: Reading, plain: Reading) -> "Iterator[tuple[Choice, int]]":
         """What can follow a reading of the prompt, with how many of its words that depends on, the most first."""
         # Completing the last word with itself would repeat the plain reading.
@@ -137,7 +144,10 @@ class Choice:
 
 def sources_of(knowledge: Knowledge) -> list[Source]:
     """The server, then the background."""
-    return [Source(knowledge.server.words, is_server=True), Source(knowledge.background_words, is_server=False)]
+    return [
+        Source(knowledge.server.words, knowledge.server.index, is_server=True),
+        Source(knowledge.background_words, knowledge.background.index, is_server=False),
+    ]
 
 
 def longest_choice(sources: Sequence[Source], history: Sequence[str], limit: int, *, go_on: bool) -> Choice | None:

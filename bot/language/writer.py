@@ -48,13 +48,13 @@ class Writer:
     ) -> None:
         self.sources, self.size = sources_of(knowledge), _SIZES[length]
         self._knowledge, self._random, self._manner = knowledge, random, _MANNERS[wildness]
-        self._topic, self._guard = Topic(knowledge, about), RecitalGuard(knowledge.server.index)
+        self.topic, self._guard = Topic(knowledge, about), RecitalGuard(knowledge.server.index)
         self._chinese, self._prefers_short = polish.is_chinese(about), length == "short"
 
     def drafts(self, rounds: Iterable[Round]) -> Iterator[Draft]:
         """A round is drawn only when the caller has turned down all of the one before."""
-        for openings, sources in rounds:
-            ranked = rank(self._knowledge, self._draw_all(openings, sources), self._topic)
+        for round in rounds:
+            ranked = rank(self._knowledge, self._draw_all(round), self.topic)
             if self._prefers_short:
                 ranked = [draft for draft in ranked if len(draft.new) <= _SHORT_WORDS] or ranked
             finalists = [d for d in ranked[: self._manner.finalists] if d.score > ranked[0].score - self._manner.slack]
@@ -69,20 +69,30 @@ class Writer:
         kept = len(typed_units) - (units[: len(typed_units)] != typed_units)  # a partial word has grown
         return self._knowledge.blocklist.allows(units[kept:], units[:kept]) and not self._guard.recites(tokens, kept)
 
-    def _draw_all(self, openings: list[Opening], sources: Sequence[Source]) -> list[Draft]:
+    def _draw_all(self, round: Round) -> list[Draft]:
+        openings, sources, detours = round
         if not openings:
             return []
         drafts: dict[tuple[tuple[str, ...], ...], Draft] = {}
-        for opening in self._random.choices(openings, [opening.weight for opening in openings], k=self._manner.draws):
+        weights, draws = [opening.weight for opening in openings], max(self._manner.draws - len(detours), 12)
+        for opening in [*detours, *self._random.choices(openings, weights, k=draws)]:
             new, borrowed = self._walk(opening, sources)
-            drafts.setdefault((opening.reading.tokens, new), Draft(opening.reading, new, opening.context, borrowed))
+            draft = Draft(opening.reading, new, opening.context, borrowed, opening.link)
+            earlier = drafts.get(key := (opening.reading.tokens, new), draft)
+            drafts[key] = max(earlier, draft, key=lambda one: len(one.context))._replace(
+                link=max(earlier.link, draft.link)
+            )
         return [draft for draft in drafts.values() if self._is_usable(draft)]
 
     def _is_usable(self, draft: Draft) -> bool:
         """People mix languages, so only the server's own words after the prompt may change it."""
         may_mix = draft.context and not draft.on_background
         keeps_language = {self._chinese, polish.is_chinese(draft.new)} != {True, False}
-        return bool(may_mix or keeps_language) and polish.is_well_formed(draft.new, draft.reading.tokens)
+        return (
+            bool(may_mix or keeps_language)
+            and not all(map(is_filler, draft.added))
+            and polish.is_well_formed(draft.new, draft.reading.tokens)
+        )
 
     def _walk(self, opening: Opening, sources: Sequence[Source]) -> tuple[tuple[str, ...], bool]:
         """One draw up to the end of a sentence or clause, and whether the background supplied any of it.
@@ -90,7 +100,8 @@ class Writer:
         It is empty if it ran too long.
         """
         history = list(opening.reading.tokens if opening.history is None else opening.history)
-        new, words, size, borrowed = list(opening.lead), 0, 0, False
+        new, size, borrowed = list(opening.lead), 0, False
+        words = sum(not is_filler(token) for token in new)
         choice: Choice | None = opening.choice
         while choice:
             word = choice.draw(self._random) if words else self._draw_first(choice)

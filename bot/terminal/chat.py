@@ -41,7 +41,7 @@ async def _slash(service: Service, server: str, line: str) -> None:
     parser = _SlashParser()
     commands = parser.add_subparsers(required=True)
     for module in (questions, trends):
-        module.register(commands)  # type: ignore[arg-type]
+        module.register(commands)
     if name not in commands.choices:
         parser.error(name)
     # Parsed in place of the text, which could look like an option.
