@@ -1,9 +1,10 @@
-"""The reader's language, and gettext look-ups in it. Catalogues are bot/locales/<language>.po."""
+"""The reader's language, and gettext look-ups in it. The catalogues are in bot/locales."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from gettext import GNUTranslations
 from pathlib import Path
 
 LANGUAGES = ("en", "zh_CN", "zh_TW")
@@ -44,13 +45,9 @@ def catalogue(name: str) -> dict[str, str]:
     """Translations by English text. Chinese has one plural form, filed under the singular."""
     if name == "en":
         return {}
-    from babel.messages.pofile import read_po
-
-    with (CATALOGUES / f"{name}.po").open("rb") as file:
-        pairs = [(entry.id, entry.string) for entry in read_po(file) if entry.id and entry.string]
-    return {
-        (key if isinstance(key, str) else key[0]): (text if isinstance(text, str) else text[0]) for key, text in pairs
-    }
+    with (CATALOGUES / f"{name}.mo").open("rb") as file:  # parsing the .po would slow every start of the terminal
+        texts = vars(GNUTranslations(file))["_catalog"]
+    return {(key if isinstance(key, str) else key[0]): text for key, text in texts.items() if key}
 
 
 def _(text: str) -> str:

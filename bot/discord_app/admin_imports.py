@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import discord
 from discord import app_commands
 
-from bot.discord_app import erasing, replies
+from bot.discord_app import answering, erasing, replies
 from bot.discord_app.admin import admin, require_manager
 from bot.discord_app.replies import Interaction
 from bot.discord_app.views import Confirmation
@@ -48,7 +48,10 @@ async def _checked(server: Server, file: discord.Attachment, options: Options) -
     chat=N_("The chat to take from an export of several, by name or id"),
     dates=N_("How to read a date such as 01/02/2024"),
 )
-@app_commands.choices(format=[app_commands.Choice(name=format.value, value=format.value) for format in Format])
+@app_commands.choices(
+    format=[app_commands.Choice(name=format.value, value=format.value) for format in Format],
+    dates=answering.choices({"day-first": N_("day first"), "month-first": N_("month first")}),
+)
 async def import_file(
     interaction: Interaction,
     file: discord.Attachment,

@@ -32,6 +32,7 @@ async def show_help(interaction: Interaction) -> None:
         _("`/trend 火锅 | 烧烤` draws their use over time"),
         _("`/top` lists this server's catchphrases"),
         _("`/stats` shows how much I have learned"),
+        "",
         _("Mention me or reply to me, and I answer. Under Apps in a message's menu, I can score it."),
         "",
         DISCORD.bold(_("Your words")),

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from bot.i18n import _, ngettext
-from bot.render.numbers import bar, large, one_in, percent
+from bot.render.numbers import gauge, large, one_in, superscript
 from bot.render.styles import Style
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from bot.language.suggestion import Suggestions
 
 LONGEST_PROMPT = 1500  # characters once escaped; a longer one is shown without its beginning
+_ALWAYS_LISTED, _LONG_SHOT = 5, 0.01  # further down /next, a word never seen here needs that chance
 
 
 def background_note(messages: int) -> str:
@@ -55,11 +56,12 @@ def continuation(answer: "Continuation", style: Style) -> str:
 def suggestions(answer: "Suggestions", style: Style) -> str:
     prompt = answer.prompt if len(answer.prompt) <= 40 else "…" + answer.prompt[-39:]
     lines = [style.bold(_("After “{text}”").format(text=style.text(prompt)))]
-    for suggestion in answer.suggestions:
-        share = suggestion.probability / answer.suggestions[0].probability
-        chance = percent(suggestion.probability) if suggestion.probability >= 0.001 else "<0.1%"
+    for rank, suggestion in enumerate(answer.suggestions):
+        if rank >= _ALWAYS_LISTED and not suggestion.count and suggestion.probability < _LONG_SHOT:
+            continue
+        chance = gauge(suggestion.probability / answer.suggestions[0].probability, suggestion.probability)
         count = f" ×{suggestion.count:,}" if suggestion.count else ""
-        lines.append(f"{style.fixed(f'{bar(share)} {chance:>5}')} {style.text(suggestion.text.strip(), 60)}{count}")
+        lines.append(f"{style.fixed(chance)} {style.text(suggestion.text.strip(), 60)}{count}")
     if not answer.suggestions:
         lines.append(_("Nothing fit to say follows that text: try other words."))
     if answer.context and any(suggestion.count for suggestion in answer.suggestions):
@@ -79,15 +81,17 @@ def comparison(answer: "Comparison", style: Style) -> str:
     }[answer.verdict]
     if answer.evidence == "none":
         headline = _("It is a tie.")
-    lines = [style.bold(headline.format(text=style.text(best.text, 60))), _evidence(answer)]
+    lines = [style.bold(headline.format(text=style.text(best.text, 60))), _evidence(answer), ""]
     for candidate in answer.candidates:
         shown = _candidate(candidate, style, mark=answer.share_words)
-        figures = f"{usage(candidate.count, candidate.speakers)} · {one_in(candidate.log10)}"
+        odds = _("chance as a phrase: {chance}")
         if answer.length_adjusted:
-            figures += " · " + _("{chance} at equal length").format(chance=one_in(candidate.adjusted))
-        lines += [f"{'▶' if candidate is best else '▷'} {shown}", style.detail(figures)]
+            odds = _("chance as a phrase: {chance} ({adjusted} at equal length)")
+        odds = odds.format(chance=one_in(candidate.log10), adjusted=one_in(candidate.adjusted))
+        figures = f"{usage(candidate.count, candidate.speakers)} · {odds}"
+        lines += [f"{'●' if candidate is best else '○'} {shown}", style.detail(figures)]
     if answer.on_background:
-        lines.append(style.note(background_note(answer.messages)))
+        lines += ["", style.note(background_note(answer.messages))]
     return "\n".join(lines)
 
 
@@ -104,7 +108,7 @@ def _candidate(candidate: "Candidate", style: Style, *, mark: bool) -> str:
 def _evidence(answer: "Comparison") -> str:
     best, second = answer.candidates[answer.best], answer.candidates[answer.runner_up]
     if answer.evidence == "counts" and best.count > second.count:
-        return _("Messages here that hold it: {best:,} against {second:,}.").format(
+        return _("Messages here that contain it: {best:,} against {second:,}.").format(
             best=best.count, second=second.count
         )
     if answer.evidence == "counts":
@@ -132,10 +136,13 @@ def statistics(answer: "Statistics", style: Style) -> str:
         lines = [
             style.bold(usage(answer.messages, answer.speakers)),
             size.format(tokens=answer.tokens, vocabulary=answer.vocabulary),
+            "",
+            _("An n-gram is a run of n of them. I store only those that occur:"),
         ]
         for order in answer.orders:
-            possible = f"{order.possible:,}" if order.possible < 10**9 else large(math.log10(order.possible))
-            row = _("{order}-grams: {stored:,} stored of V^{order} = {possible} possible")
+            cells = f"= {order.possible:,}" if order.possible < 10**6 else f"≈ {large(math.log10(order.possible))}"
+            row = _("{order}-grams: {stored:,} stored of {possible} possible")
+            possible = f"V{superscript(order.order)} {cells}"
             lines.append(row.format(order=order.order, stored=order.stored, possible=possible))
     lines.append(style.note(_("Background text: {count:,} lines.").format(count=answer.background_lines)))
     return "\n".join(lines)

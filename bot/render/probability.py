@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from bot.i18n import _, ngettext
 from bot.render.answers import background_note
-from bot.render.numbers import bar, one_in, percent
+from bot.render.numbers import LEAST_PERCENT, gauge, one_in, percent
 from bot.render.styles import Style
 
 if TYPE_CHECKING:
@@ -17,7 +17,11 @@ _RAREST_SHOWN = 7  # a word's bar is empty at one in 10 to this power
 
 def probability(answer: "Probability", style: Style) -> str:
     smoothed = answer.method == "smoothed"
-    lines = [f"“{style.text(answer.text, 80)}”", *(_verdict if smoothed else _product)(answer, style)]
+    lines = [
+        _("“{text}”").format(text=style.text(answer.text, 80)),
+        *(_verdict if smoothed else _product)(answer, style),
+        "",
+    ]
     shown = _rows_to_show(answer, style)
     for at in shown:
         token = answer.tokens[at]
@@ -78,9 +82,10 @@ def _word_row(token: "ScoredToken", style: Style) -> str:
         basis = ngettext("{count} word of context", "{count} words of context", token.context)
     else:
         basis = _("no context")
-    length = bar(1 + math.log10(token.probability) / _RAREST_SHOWN)
-    figures = f"{percent(token.probability)} · {basis.format(count=token.context)}"
-    return f"{style.fixed(length)} {style.bold(style.text(token.text, 20))} {figures}"
+    log10 = math.log10(token.probability)
+    chance = style.fixed(gauge(1 + log10 / _RAREST_SHOWN, token.probability))
+    parts = [f"{chance} {style.bold(style.text(token.text, 20))}", basis.format(count=token.context)]
+    return " · ".join(parts if token.probability >= LEAST_PERCENT else [*parts, one_in(log10)])
 
 
 def _product(answer: "Probability", style: Style) -> list[str]:
@@ -96,7 +101,7 @@ def _product(answer: "Probability", style: Style) -> list[str]:
         method = _("1-gram model, unsmoothed: each factor is n(word) / n(all words).")
     else:
         method = _("{method} model, unsmoothed: each factor is n(context, word) / n(context).")
-    return [style.bold(result), method.format(method=answer.method)]
+    return [style.bold(result), style.note(method.format(method=answer.method))]
 
 
 def _fraction_row(token: "ScoredToken", style: Style) -> str:

@@ -49,5 +49,5 @@ async def test_a_comparison_names_the_winner_the_evidence_and_the_difference(ser
     await teach(server, "今天早上吃锅包肉", author=2)
     shown = render.comparison(await answers.compare(server, "今天早上吃黑板 | 今天早上吃锅包肉"), DISCORD)
     assert shown.startswith("**“今天早上吃锅包肉” is ")
-    for part in ("5 against 0", "▶ 今天早上吃**锅包肉**", "▷ 今天早上吃**黑板**", "5 messages · 2 speakers", "1 in "):
+    for part in ("5 against 0", "● 今天早上吃**锅包肉**", "○ 今天早上吃**黑板**", "5 messages · 2 speakers", "1 in "):
         assert part in shown
