@@ -9,7 +9,6 @@ from bot.language.continuation import continue_text
 from bot.language.conversation import reply_to
 from bot.language.corpus import Corpus
 from bot.language.probability import probability
-from bot.language.spellings import to_traditional
 from bot.language.suggestion import suggest
 from bot.store.messages import Row
 
@@ -27,4 +26,3 @@ def rehearse(background: Background) -> None:
     suggest(knowledge, text)
     reply_to(knowledge, text, Random(0))
     catchphrases(knowledge, None, 0)
-    to_traditional(text)

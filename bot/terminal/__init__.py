@@ -13,6 +13,7 @@ from bot.service import Service
 from bot.settings import Settings
 from bot.terminal import answers, chat, evaluate, learn, operate, run, trends
 from bot.terminal.console import system_locale, warn
+from bot.terminal.parser_words import translate_argparse
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -43,6 +44,7 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 def main(argv: list[str] | None = None) -> int:
     set_language(system_locale())
+    translate_argparse()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = build_parser().parse_args(argv)
