@@ -26,7 +26,8 @@ def _calls(file: IO[bytes], *_rest: Any, **_options: Any) -> Iterator[Any]:
 def template() -> Catalog:
     """Every marked string in the package, with the files that hold it."""
     found = Catalog()
-    for file, _line, text, *_rest in extract_from_dir(CATALOGUES.parent, [("**.py", _calls)], keywords=_KEYWORDS):
+    methods: list[tuple[str, Any]] = [("**.py", _calls)]
+    for file, _line, text, *_rest in extract_from_dir(CATALOGUES.parent, methods, keywords=_KEYWORDS):
         found.add(text, locations=[(f"bot/{file}", 0)])
     return found
 
