@@ -172,6 +172,7 @@ async def test_the_longest_replies_fit_a_message_in_every_language(server, piece
 @pytest.mark.parametrize(("locale", "expected"), [("zh_CN.UTF-8", "请用 | 分隔"), ("zh_TW.UTF-8", "請以 | 分隔")])
 def test_the_terminal_follows_the_system_locale(locale, expected):
     assert expected in jiehua("compare", "火锅", LANG=locale).stderr
+    assert jiehua("--help", LANG=locale).stdout.startswith("用法：")
 
 
 @pytest.mark.parametrize(
