@@ -158,6 +158,7 @@ def _allocate(pool: Ids, state: Ints, depth: int, size: int) -> int:
     block = state[free_list]
     if block:
         state[free_list] = pool[block]
+        pool[block] = 0
     else:
         block = state[USED]
         state[USED] += size
@@ -165,8 +166,6 @@ def _allocate(pool: Ids, state: Ints, depth: int, size: int) -> int:
         # One word's update replaces at most one block an order, with one half as large again.
         state[RESERVE] += (size - state[LARGEST + depth]) * 3 // 2 + 1
         state[LARGEST + depth] = size
-    for offset in range(size):
-        pool[block + offset] = 0
     return signed(block)
 
 
@@ -204,7 +203,10 @@ def _move(pool: Ids, state: Ints, context: int, depth: int, children: int) -> No
         for field in range(width):
             pool[target + field] = pool[source + field]
     if old_capacity:
-        free_list = _free_list(_block_size(old_capacity, width))
+        old_size = _block_size(old_capacity, width)
+        for offset in range(old_size):  # so that no trace of a forgotten n-gram stays
+            pool[old_block + offset] = 0
+        free_list = _free_list(old_size)
         pool[old_block] = state[free_list]
         state[free_list] = old_block
     pool[context] = pool[context] & WORD_MASK | (HASHED if hashed else capacity) << WORD_BITS

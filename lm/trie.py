@@ -250,6 +250,11 @@ class CountTrie:
             self.pool.resize(end := start, refcheck=False)
         self.pool = larger
 
+    def trim(self) -> None:
+        """Give back the pool's spare room."""
+        self.pool = np.require(self.pool, requirements="O")
+        self.pool.resize(int(self.state[USED]), refcheck=False)
+
     @property
     def nbytes(self) -> int:
         return self.pool.itemsize * (len(self.pool) if len(self.pool) < _OWN_PAGES else int(self.state[USED]))

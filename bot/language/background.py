@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-import bot.messages
-import lm.text
 from bot.language.blocklist import blocklist
-from bot.language.cache import Arrays, cached
+from bot.language.cache import Arrays, cached, models_stamp
 from bot.language.corpus import Corpus
 from bot.language.knowledge import Knowledge
+from bot.language.packing import pack, unpack
 from bot.messages import Message, tokenised
 from bot.store.messages import Row
 
@@ -26,10 +25,13 @@ def starter_lines() -> list[str]:
     return [line for line in lines if line and not line.startswith("# ")]
 
 
-def _tokenise_starter() -> Arrays:
+def _build_starter() -> Arrays:
     records = [tokenised(Message(0, line), [line], "word") for line in starter_lines()]
-    columns = {name: "\n".join(getattr(record, name) for record in records) for name in ("tokens", "spellings")}
-    return {name: np.frombuffer(text.encode(), np.uint8) for name, text in columns.items()}
+    yardstick = "\n".join(record.tokens for record in records[::_YARDSTICK_EVERY])
+    del records[::_YARDSTICK_EVERY]
+    corpus = Corpus(ORDER, "word")
+    corpus.learn([Row(0, None, None, record.tokens, record.spellings) for record in records])
+    return pack(corpus) | {"yardstick": np.array(yardstick)}
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,9 @@ class Background:
 
     @classmethod
     def from_starter(cls) -> "Background":
-        sources = [*STARTER_FILES, Path(__file__), Path(lm.text.__file__), Path(bot.messages.__file__)]
-        arrays = cached("starter", sources, ["rjieba", "opencc"], _tokenise_starter)
-        tokens, spellings = (arrays[name].tobytes().decode().split("\n") for name in ("tokens", "spellings"))
-        yardstick = [line.split(" ") for line in tokens[::_YARDSTICK_EVERY]]
-        del tokens[::_YARDSTICK_EVERY], spellings[::_YARDSTICK_EVERY]
-        corpus = Corpus(ORDER, "word")
-        corpus.learn([Row(0, None, None, *columns) for columns in zip(tokens, spellings, strict=True)])
-        return cls(corpus, yardstick)
+        arrays, corpus = cached("starter", models_stamp(), _build_starter), Corpus(ORDER, "word")
+        unpack(arrays, corpus)
+        return cls(corpus, [line.split(" ") for line in str(arrays["yardstick"]).split("\n")])
 
     def beneath(self, server: Corpus, blocked: tuple[str, ...] = (), builtin_filter: bool = True) -> Knowledge:
         return Knowledge(server, self.corpus, self.yardstick, blocklist(blocked, bool(builtin_filter)))

@@ -61,6 +61,13 @@ class Corpus:
             self.index.remove([row.seq for row in rows])
             self.spellings.update((row.spellings for row in rows), -1)
 
+    def compact(self) -> None:
+        """Drop spare room, and the last traces of what was forgotten."""
+        self.index.compact()
+        for model in (self.words, self.chars, self.classes):
+            model.ledger.settle()
+            model.trie.trim()
+
     @contextmanager
     def without(self, words: Batch) -> Iterator[None]:
         """Take sentences out of the word and class models for a moment, to score them as if they were new."""

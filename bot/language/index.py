@@ -135,13 +135,15 @@ class PhraseIndex:
             self._messages["words"][message] = 0
         self.live -= len(seqs)
         if self.live * 4 < self._size * 3:
-            self._compact()
+            self.compact()
 
     def _numbers_of(self, seqs: Sequence[int]) -> list[int]:
         column = self.messages["seq"]  # strided, so searchsorted would copy it
         return [bisect_left(column, seq) for seq in seqs]
 
-    def _compact(self) -> None:
+    def compact(self) -> None:
+        if self.live == self._size:
+            return
         kept, alive = self.units != UNKNOWN, self.messages["words"] > 0
         units, word_starts = np.pad(self.units[kept], 1), np.pad(self.word_starts[kept], 1)
         starts = np.concatenate([[1], 1 + np.diff(self.starts)[alive].cumsum()])
@@ -202,7 +204,7 @@ class PhraseIndex:
     def holders(self, tokens: Sequence[str]) -> Ints:
         """The messages that hold a phrase."""
         numbers = self.message_at(self.find(tokens))
-        return numbers[np.diff(numbers, prepend=-1) != 0]
+        return np.asarray(numbers[np.diff(numbers, prepend=-1) != 0])
 
     def usage(self, numbers: Ints) -> Usage:
         """A message by an unknown author is taken for another person's."""

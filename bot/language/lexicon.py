@@ -14,8 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-import lm.vocabulary
-from bot.language.cache import Arrays, cached
+from bot.language.cache import Arrays, cached, lexicon_stamp
 from lm.compiled import Floats
 from lm.text import is_emoji, is_han, is_word
 from lm.vocabulary import FIRST_WORD, Vocabulary
@@ -118,7 +117,9 @@ class Lexicon:
 
     def prior(self, words: Sequence[str]) -> Floats:
         """A probability above zero for any string: its listed frequency, plus the chance of spelling it out."""
-        return _LISTED_SHARE * self.frequency(words) + _SPELT_SHARE * np.array(list(map(self._spelt, words)))
+        return np.asarray(
+            _LISTED_SHARE * self.frequency(words) + _SPELT_SHARE * np.array(list(map(self._spelt, words)))
+        )
 
     def _spelt(self, word: str) -> float:
         if is_emoji(word):
@@ -162,5 +163,4 @@ class Lexicon:
 
 @cache
 def lexicon() -> Lexicon:
-    sources = [Path(__file__), Path(lm.vocabulary.__file__)]
-    return Lexicon(cached("lexicon", sources, ["wordfreq", "jieba"], _build))
+    return Lexicon(cached("lexicon", lexicon_stamp(), _build))

@@ -3,10 +3,12 @@
 import asyncio
 import gc
 import logging
+import sys
 from functools import cache
 from typing import TYPE_CHECKING
 
 from bot.problems import StorageProblem
+from bot.service import snapshots
 from bot.service.models import learn_rows
 from bot.service.server import Server
 from bot.store import imports
@@ -39,6 +41,7 @@ class SharedBackground:
         self._lock = asyncio.Lock()
         self._loaded: Background | None = None
         self._version: tuple[int, int] | None = None
+        self._not_in_snapshot = 0  # lines
         self._is_rebuilding = False
         self._fault = ""  # the one last logged
 
@@ -61,6 +64,13 @@ class SharedBackground:
                 self._loaded = await asyncio.to_thread(_starter, shared=True)
             return self._loaded
 
+    def give_up_for_snapshot(self) -> snapshots.Built | None:
+        if self._loaded is None or self._version is None or self._not_in_snapshot < snapshots.WORTH_KEEPING:
+            return None
+        built = snapshots.Built(self._loaded.corpus, *self._version)
+        self._loaded = self._version = None
+        return built
+
     async def _refresh(self) -> None:
         async with self.store.reading() as database:
             version = (await database.info()).epoch, await database.value("SELECT max(seq) FROM message")
@@ -69,7 +79,10 @@ class SharedBackground:
             self._is_rebuilding = True
             try:
                 background = await asyncio.to_thread(_starter, shared=False)
-                await learn_rows(database, background.corpus, 0, self.store.service.memory)
+                restored = await snapshots.restore(database, background.corpus, sys.maxsize)
+                size = len(background.corpus)
+                await learn_rows(database, background.corpus, restored, self.store.service.memory)
+                self._not_in_snapshot = len(background.corpus) - size
             finally:
                 self._is_rebuilding = False
             self._loaded, self._version = background, version

@@ -50,7 +50,9 @@ async def check(server: Server, progress: Progress = int) -> Findings:
     try:
         async with server.reading() as database:
             findings = await _examine(server, database, progress)
-            if os.name == "posix" and any(path.stat().st_mode & 0o077 for path in files_of(server.path)):
+            if os.name == "posix" and any(
+                path.stat().st_mode & 0o077 for path in files_of(server.path) if path.exists()
+            ):
                 text = _("Other users can open {file}: run chmod 600 on it.")
                 findings.problems.append(text.format(file=server.path.name))
             return findings

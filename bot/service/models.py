@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from bot.messages import Deletion, Message
 from bot.problems import Problem
+from bot.service import snapshots
 from bot.service.memory import Memory, return_free_memory
 from bot.store.database import Database
 from bot.store.messages import Change, Row, read_rows
@@ -68,6 +69,7 @@ class Models:
         self.load_turn = asyncio.Lock()
         self._corpus: Corpus | None = None
         self._epoch = self._last_seq = 0
+        self._in_snapshot = 0  # messages
         self._withheld: set[int] = set()  # the seqs of messages that left the models before they left the file
         self._bulk: dict[tuple[int, str], float] = {}  # by order and unit: size over least size, after a failed load
 
@@ -77,7 +79,16 @@ class Models:
 
     def unload(self) -> None:
         self._corpus, self._last_seq, self._withheld = None, 0, set()
+        self._in_snapshot = 0
         self._memory.record(self, 0)
+
+    def give_up_for_snapshot(self) -> snapshots.Built | None:
+        """Unload the models and hand them over, if they are worth keeping."""
+        if self._corpus is None or self._withheld or len(self._corpus) - self._in_snapshot < snapshots.WORTH_KEEPING:
+            return None
+        built = snapshots.Built(self._corpus, self._epoch, self._last_seq)
+        self.unload()
+        return built
 
     async def current(
         self, database: Database, unwritten: Sequence[Message | Deletion] = (), *, quickly: bool = False
@@ -106,6 +117,9 @@ class Models:
             self._corpus, self._epoch = Corpus(info.order, info.unit), info.epoch
         corpus = self._corpus
         try:
+            if not self._last_seq and newest > QUICK_LOAD:
+                self._last_seq = await snapshots.restore(database, corpus, self._memory.budget)
+                self._in_snapshot = len(corpus)
             if newest > self._last_seq:
                 await self._catch_up(database, corpus)
                 self._last_seq = newest
@@ -146,5 +160,5 @@ class Models:
         except BaseException:
             self.unload()
             raise
-        self._epoch = change.epoch
+        self._epoch, self._in_snapshot = change.epoch, 0
         self._withheld -= {row.seq for row in change.removed}

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from bot.i18n import _
 from bot.problems import Problem
+from bot.service import snapshots
 from bot.service.background import SharedBackground
 from bot.service.memory import Memory, return_free_memory
 from bot.service.server import Server
@@ -107,11 +108,21 @@ class Service:
             while self._tasks:
                 await asyncio.wait(self._tasks)
             await self._write_events()
+            await self._keep_snapshots()
         finally:  # also after a second Ctrl-C: a connection's thread would keep the process alive
             for server in [*self._servers.values(), self.background.store]:
                 async with server.exclusive():
                     await server.disconnect()
             self._connected.clear()
+
+    async def _keep_snapshots(self) -> None:
+        for server in list(self._servers.values()):
+            async with server.exclusive():
+                built = server.models.give_up_for_snapshot()
+            if built:
+                await snapshots.keep(server, built)
+        if built := self.background.give_up_for_snapshot():
+            await snapshots.keep(self.background.store, built)
 
     async def _write_events(self) -> None:
         """Side by side, so that one locked file delays no other."""

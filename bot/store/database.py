@@ -54,8 +54,12 @@ def lock_deadline() -> float:
 
 
 def files_of(path: Path) -> list[Path]:
-    """A database and its write-ahead log."""
-    return [Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")]
+    """A database, its write-ahead log and its snapshot. Only the first is always there."""
+    return [*(Path(f"{path}{suffix}") for suffix in ("", "-wal", "-shm")), snapshot_of(path)]
+
+
+def snapshot_of(path: Path) -> Path:
+    return Path(f"{path}-models")
 
 
 def create_folders(path: Path) -> None:
@@ -141,6 +145,7 @@ class Database:
                 for statement in _statements(await asyncio.to_thread(migration.read_text, "utf-8")):
                     await self.run(statement)
             if version == 0:
+                await self._drop_snapshot()  # of a file that was deleted by hand
                 await self.run("INSERT INTO model VALUES (?, ?, ?, random(), NULL)", (order, unit, TOKENIZER_VERSION))
             await self.run(f"PRAGMA application_id = {APPLICATION_ID}")
             await self.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
@@ -197,12 +202,17 @@ class Database:
     async def info(self) -> ModelInfo:
         return ModelInfo(*(await self.rows('SELECT "order", unit, tokenizer, epoch, scrub_due FROM model'))[0])
 
+    async def _drop_snapshot(self) -> None:
+        if self.path is not None:
+            await asyncio.to_thread(snapshot_of(self.path).unlink, missing_ok=True)
+
     async def scrub(self) -> None:
-        """Leave no removed byte in the file or its log. Call it outside a transaction.
+        """Leave no removed byte in the file, its log or its snapshot. Call it outside a transaction.
 
         secure_delete is not enough: b-tree pages keep copies of keys that are gone.
         """
         epoch = (await self.info()).epoch
+        await self._drop_snapshot()
         await self._when_unlocked("VACUUM")
         # A reader makes the checkpoint report "busy" in its result, without raising.
         if await self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
