@@ -48,7 +48,9 @@ class Features(NamedTuple):
     background_match: float  # mean length of those that the background attests; its text is clean
     covers_clause: float
     link: float
-    topical: float  # of the word that fits the topic best
+    best_company: float  # of its telling words with the prompt's keywords
+    worst_company: float
+    strangers: float  # telling words that have never met a keyword
     words: float
     commas: float  # after the first token
     splits_word: float
@@ -62,17 +64,19 @@ class Features(NamedTuple):
 
 
 _WEIGHTS = Features(
-    log=0.08,
+    log=0.1,
     reading=0.05,
     gain=0.25,
     grammar=0.5,
     class_match=0.3,
-    first_match=0.35,
-    second_match=0.3,
-    background_match=0.3,
+    first_match=0.3,
+    second_match=0.25,
+    background_match=0.5,
     covers_clause=0.8,
-    link=0.15,
-    topical=0.85,
+    link=0.05,
+    best_company=0.65,
+    worst_company=0.2,
+    strangers=-0.25,
     words=-0.15,
     commas=-2,
     splits_word=-0.4,
@@ -106,7 +110,7 @@ def features(knowledge: Knowledge, drafts: Sequence[Draft], topic: Topic) -> lis
         by_class.match.tolist(),
         by_word.background_match.tolist(),
     )
-    fit = dict(zip(batch.words, topic.fit(batch.words), strict=True))
+    company = topic.company(batch.words)
     class_of = dict(zip(batch.words, lexicon().classes(batch.words), strict=True))
     clauses = {reading: polish.last_clause(reading.tokens) for reading in {draft.reading for draft in drafts}}
     rows = []
@@ -115,6 +119,7 @@ def features(knowledge: Knowledge, drafts: Sequence[Draft], topic: Topic) -> lis
         first = start + 1 + len(reading.tokens)
         ending = slice(first, first + len(new) + (new[-1] not in SENTENCE_ENDS))  # up to a mark, or else the end marker
         words = {at: token for at, token in enumerate(new, first) if not is_filler(token)}
+        telling = [company[token] for token in words.values() if token in company]
         rows.append(
             Features(
                 log=sum(logs[ending]),
@@ -127,7 +132,9 @@ def features(knowledge: Knowledge, drafts: Sequence[Draft], topic: Topic) -> lis
                 background_match=_mean(in_background[ending]),
                 covers_clause=covered(draft.context) >= covered([*clause, reading.partial]),
                 link=draft.link,
-                topical=max(map(fit.__getitem__, words.values())),
+                best_company=max((word.lift for word in telling), default=0),
+                worst_company=min((word.lift for word in telling), default=0),
+                strangers=sum(not word.meetings for word in telling),
                 words=len(words),
                 commas=new[1:].count(","),
                 splits_word=reading.splits_word,

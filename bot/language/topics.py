@@ -2,21 +2,30 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from bot.language.index import PhraseIndex, is_filler
-from bot.language.knowledge import Knowledge
+from bot.language.knowledge import Knowledge, occurrences
 from bot.language.lexicon import lexicon
-from lm.compiled import Floats, Ints
+from lm.compiled import Ints
 from lm.text import characters
 from lm.vocabulary import FIRST_WORD
 
 _KEYWORDS = 3
 _TELLING = 4.0  # IDF
-_PLACES = 150  # for each keyword, the latest
-_REACH = 12  # characters on each side
-_SMOOTHING = 150  # characters of ordinary text that are mixed into the neighbourhoods
+_PLACES = 500  # for each keyword, the latest
+_REACH = 14  # characters on each side
+_PAIR = np.int64(1 << 32)
+_SMOOTHING = 0.3  # meetings, both seen and expected
+
+
+class Company(NamedTuple):
+    """How a word goes with the keywords."""
+
+    meetings: int
+    lift: float  # log10 of meetings over those that chance would give
 
 
 class Topic:
@@ -24,8 +33,8 @@ class Topic:
         words = [token for token in dict.fromkeys(tokens[-12:]) if not is_filler(token)]
         ranked = sorted(zip(lexicon().idf(words).tolist(), words, strict=True), reverse=True)
         self.keywords = [word for idf, word in ranked[:_KEYWORDS] if idf > _TELLING]
+        self._corpora = knowledge.server, knowledge.background
         self._places: dict[tuple[PhraseIndex, str], Ints] = {}
-        self._index = max(knowledge.server.index, knowledge.background.index, key=lambda index: index.live)
 
     def places(self, index: PhraseIndex, keyword: str) -> Ints:
         if (index, keyword) not in self._places:
@@ -33,23 +42,36 @@ class Topic:
         return self._places[index, keyword]
 
     @cached_property
-    def _lifts(self) -> Floats:
-        """For each character, log10 of how much commoner it is near the keywords than elsewhere."""
-        index: PhraseIndex = self._index
-        usual = (index.occurrences + 1) / index.occurrences.sum()
-        lifts = np.zeros(len(usual))
-        for keyword in self.keywords:
-            places, size = self.places(index, keyword), len(characters(keyword))
-            around = places[:, None] + np.r_[-_REACH:0, size : size + _REACH]
-            inside = index.message_at(around) == index.message_at(places)[:, None]
-            near = index.units_at(around[inside])
-            near = near[near >= FIRST_WORD]
-            lifts += (np.bincount(near, minlength=len(usual)) / usual + _SMOOTHING) / (len(near) + _SMOOTHING)
-        return np.log10(lifts / len(self.keywords)) if self.keywords else lifts
+    def _neighbours(self) -> list[Ints]:
+        """For each corpus, sorted: every character near a keyword, times _PAIR, plus the next one."""
+        found = []
+        for index in (corpus.index for corpus in self._corpora):
+            pairs = [np.zeros(0, np.int64)]
+            for keyword in self.keywords:
+                places, size = self.places(index, keyword), len(characters(keyword))
+                numbers = index.message_at(places)[:, None]
+                around = places[:, None] + np.r_[-_REACH:0, size : size + _REACH]
+                around = around[(around >= index.starts[numbers]) & (around < index.starts[numbers + 1])]
+                around = around[index.units_at(around) >= FIRST_WORD]
+                pairs.append(index.units_at(around) * _PAIR + index.units_at(around + 1))
+            found.append(np.sort(np.concatenate(pairs)))
+        return found
 
-    def fit(self, words: Sequence[str]) -> list[float]:
-        """Above 0 for a word that belongs to the topic, below for one that does not."""
+    def company(self, words: Sequence[str]) -> dict[str, Company]:
+        """Of the telling words among these. A word is recognised by its first two characters."""
+        words = [
+            word
+            for word, idf in zip(words, lexicon().idf(words), strict=True)
+            if idf > _TELLING and not is_filler(word)
+        ]
         parts = list(map(characters, words))
-        lifts = self._lifts[self._index.vocabulary.encode([unit for part in parts for unit in part])]
-        sizes = np.array(list(map(len, parts)))
-        return list((np.add.reduceat(np.minimum(lifts, 1), sizes.cumsum() - sizes) / sizes).tolist())
+        is_single = np.array([len(part) == 1 for part in parts])
+        seen, expected = np.zeros(len(words), np.int64), np.zeros(len(words))
+        for corpus, pairs in zip(self._corpora, self._neighbours, strict=True):
+            first, second = (corpus.index.vocabulary.encode([part[:2][at] for part in parts]) for at in (0, -1))
+            low = first * _PAIR + np.where(is_single, 0, second)
+            seen += pairs.searchsorted(low + np.where(is_single, _PAIR, 1)) - pairs.searchsorted(low)
+            times = np.where(is_single, corpus.index.occurrences[first], occurrences(corpus.words, words))
+            expected += times * len(pairs) / max(corpus.chars.token_count, 1)
+        lifts = np.log10((seen + _SMOOTHING) / (expected + _SMOOTHING))
+        return dict(zip(words, map(Company, seen.tolist(), lifts.tolist()), strict=True))

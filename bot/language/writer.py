@@ -29,7 +29,7 @@ class _Manner(NamedTuple):
 
 
 _SIZES = {"short": Size(1, 20), "medium": Size(1, 50), "long": Size(8, 120)}
-_MANNERS = {"tame": _Manner(80, 1, 1, 5), "normal": _Manner(64, 3, 0.5, 5), "wild": _Manner(12, 8, 3, 2)}
+_MANNERS = {"tame": _Manner(80, 1, 1, 5), "normal": _Manner(64, 3, 0.4, 5), "wild": _Manner(12, 8, 3, 2)}
 _SHORT_WORDS = 3
 _OFFERED = 12  # of each round's drafts, since checking one scans the server's messages
 _LANGUAGE_TRIES = 12
