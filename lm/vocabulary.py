@@ -136,11 +136,16 @@ def _repack(spans: Ids, hashes: Hashes, text: Bytes, state: Ints, new_table: Ids
 
 @kernel
 def _starts_with(spans: Ids, text: Bytes, ids: Ids, prefix: bytes, found: NDArray[np.bool_]) -> None:
+    size, last = len(prefix), prefix[-1] if len(prefix) else 0
     for index in range(len(ids)):
-        start, length, same = signed(spans[ids[index], 0]), spans[ids[index], 1], 0
-        while length != _REMOVED and same < min(length, len(prefix)) and text[start + same] == prefix[same]:
-            same += 1
-        found[index] = same == len(prefix) and ids[index] >= FIRST_WORD
+        start, length = signed(spans[ids[index], 0]), spans[ids[index], 1]
+        # Without a branch, the last byte rules out nearly every word; Chinese characters share their first.
+        matches = (text[min(start + size - 1, len(text) - 1)] == last) | (size == 0)
+        matches &= (length >= size) & (length != _REMOVED) & (ids[index] >= FIRST_WORD)
+        if matches:
+            for offset in range(size - 1):
+                matches &= text[start + offset] == prefix[offset]
+        found[index] = matches
 
 
 @kernel
@@ -193,8 +198,8 @@ class Vocabulary:
 
     def ids(self) -> Ids:
         """The ids of all words."""
-        live = np.flatnonzero(self.spans[FIRST_WORD : self.state[_NEXT_ID], 1] != _REMOVED)
-        return (live + FIRST_WORD).astype(np.uint32)
+        given = np.arange(FIRST_WORD, self.state[_NEXT_ID], dtype=np.uint32)
+        return np.asarray(given[self.spans[FIRST_WORD : self.state[_NEXT_ID], 1] != _REMOVED])
 
     def starts_with(self, ids: Ids, prefix: str) -> NDArray[np.bool_]:
         found = np.empty(len(ids), np.bool_)

@@ -9,10 +9,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from lm.batch import Batch
-from lm.compiled import Ids, Ints, grown, kernel
+from lm.compiled import Ids, Ints, grown, kernel, prefetch
 from lm.text import characters, is_emoji, is_word
 from lm.vocabulary import END, FIRST_WORD, START, UNKNOWN, Vocabulary
 
@@ -35,14 +36,30 @@ def _positions_of(units: Ids, unit: int, expected: int) -> Ints:
         if found == expected:
             break
         part, hits = units[block : block + 64], 0
-        for index in range(len(part)):  # without a branch, so that it is vectorised
-            hits += part[index] == np.uint32(unit)
-        if hits:
-            for index in range(len(part)):
-                if part[index] == unit and found < expected:
-                    positions[found] = block + index
-                    found += 1
+        for cache_line in range(0, 64, 16):
+            prefetch(units, block + 1024 + cache_line)
+        for index in range(len(part)):  # a bit for each hit, without a branch, so that it is vectorised
+            hits |= int(part[index] == np.uint32(unit)) << index
+        while hits and found < expected:
+            positions[found] = block + trailing_zeros(hits)
+            found, hits = found + 1, hits & (hits - 1)
     return positions[:found]
+
+
+@kernel
+def _longest_ends(units: Ids, positions: Ints, pattern: Ids) -> tuple[int, Ints, Ids]:
+    """Given where the pattern's last unit stands, which it overwrites."""
+    longest, found, nexts = 0, 0, np.empty(len(positions), np.uint32)
+    for index in range(len(positions)):
+        prefetch(units, positions[min(index + 32, len(positions) - 1)])
+        position, length = positions[index], 1
+        while length < len(pattern) and UNKNOWN != pattern[-1 - length] == units[position - length]:
+            length += 1
+        if length >= longest and units[position + 1] >= FIRST_WORD:
+            found *= length == longest
+            positions[found], nexts[found] = position + 1, units[position + 1]
+            longest, found = length, found + 1
+    return longest, positions[:found], nexts[:found]
 
 
 @kernel
@@ -156,6 +173,10 @@ class PhraseIndex:
 
     def positions_of(self, unit: int) -> Ints:
         return _positions_of(self.units, unit, int(self._occurrences[unit]))
+
+    def going_on_from(self, pattern: Ids) -> tuple[int, Ints, Ids]:
+        """The length of the longest end that a piece goes on from, each position just after it, and the units there."""
+        return _longest_ends(self._units, self.positions_of(int(pattern[-1]) if len(pattern) else UNKNOWN), pattern)
 
     def rarest(self, pattern: Ids) -> int:
         """Where in the pattern a search should begin."""

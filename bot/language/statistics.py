@@ -33,7 +33,7 @@ def statistics(knowledge: Knowledge) -> Statistics:
     size = len(model.vocabulary)
     return Statistics(
         messages=len(knowledge.server),
-        speakers=len(np.unique(authors)),
+        speakers=int(np.count_nonzero(np.diff(np.sort(authors), prepend=NOBODY))),  # np.unique takes 5 times as long
         tokens=model.token_count,
         vocabulary=size,
         unit=knowledge.server.unit,

@@ -17,7 +17,6 @@ from bot.language.walk import sources_of
 from lm.batch import Batch
 from lm.compiled import Ids, Ints
 from lm.text import characters, cut, detokenize, is_han, is_spaced
-from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 _PER_CONTEXT = 12  # the commonest followers of each context are scored
 _LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
@@ -61,7 +60,7 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     typed = knowledge.read(prompt)
     blend, ways = Blend(knowledge), readings(knowledge, prompt)
     index, units = knowledge.server.index, [unit for token in typed for unit in characters(token)]
-    context, following = _seen_after(index, units)
+    context, following, firsts = _seen_after(index, units)
     candidates = dict.fromkeys(_candidates(knowledge, ways))
     if knowledge.server.unit == "word" and is_han(typed[-1]):
         candidates |= dict.fromkeys(_Way(ways[0], word) for word in _cut_afresh(index, following))
@@ -70,8 +69,7 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     finishing = sum(p for way, p in chances.items() if way.finishes_spaced_word) > 0.5
     chances = {way: p for way, p in chances.items() if way.finishes_spaced_word == finishing}
     if finishing:
-        context, following = _seen_after(index, units[: len(ways[-1].tokens) - len(ways[0].tokens)])
-    firsts = index.units_at(following)
+        context, following, firsts = _seen_after(index, units[: len(ways[-1].tokens) - len(ways[0].tokens)])
     affordable = max(2 * limit, _COUNTING_EFFORT // (len(following) + 1))
     chances = dict(sorted(chances.items(), key=lambda item: (-item[1], item[0].word))[:affordable])
     counts = {way: _times(index, following, firsts, way.word if finishing else way.rest) for way in chances}
@@ -168,18 +166,10 @@ def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float
     return chances
 
 
-def _seen_after(index: PhraseIndex, units: list[str]) -> tuple[list[str], Ints]:
-    """The longest end of the prompt that a message goes on from, and each position just after it."""
-    pattern = index.vocabulary.encode(units[-_LONGEST_PHRASE:])
-    following = index.positions_of(int(pattern[-1]) if units else UNKNOWN) + 1
-    following = following[index.units_at(following) >= FIRST_WORD]
-    length = int(len(following) > 0)
-    while 0 < length < len(pattern) and pattern[-length - 1] != UNKNOWN:
-        longer = following[index.units_at(following - length - 1) == pattern[-length - 1]]
-        if not len(longer):
-            break
-        following, length = longer, length + 1
-    return units[len(units) - length :], following
+def _seen_after(index: PhraseIndex, units: list[str]) -> tuple[list[str], Ints, Ids]:
+    """The longest end of the prompt that a message goes on from, each position just after it, and the units there."""
+    length, following, firsts = index.going_on_from(index.vocabulary.encode(units[-_LONGEST_PHRASE:]))
+    return units[len(units) - length :], following, firsts
 
 
 def _times(index: PhraseIndex, following: Ints, firsts: Ids, word: str) -> int:
