@@ -17,6 +17,7 @@ from lm.text import is_spaced
 _PER_CHARACTER = 6  # an opening that covers one more character of the prompt is drawn this much more often
 _ENOUGH_SEEN = 8  # a rarer context leaves too little to choose from, so shorter ones are drawn from too
 _DETOURS, _DETOUR_PLACES, _DETOUR_REACH = 20, 30, 10  # the reach is in characters after a keyword
+_YOUNG, _YOUNG_COVERS = 500, 2  # messages, and characters of the prompt
 _STAND_INS, _STAND_IN_DRAWS = 8, 300
 
 
@@ -47,7 +48,9 @@ def rounds(sources: Sequence[Source], ways: list[Reading], topic: Topic, random:
     if typed[-1] not in SENTENCE_ENDS:
         own, shared = _attested(server, ways), _attested(background, ways)
         own_best, shared_best = (max((covered(o.context) for o in found), default=0) for found in (own, shared))
-        if own and (own_best > shared_best + 1 or own_best >= covered(typed)):
+        # The ranking would hardly ever choose a young server's few messages, and people want to see it learn.
+        holds_its_own = server.index.live < _YOUNG and own_best >= max(shared_best, _YOUNG_COVERS)
+        if own and (own_best >= covered(typed) or own_best > shared_best + 1 or holds_its_own):
             yield Round([opening for opening in own if covered(opening.context) == own_best], sources)
         yield Round(own + shared, sources, _on_topic(sources, ways[0], topic, random))
         yield Round(shared, [background])
