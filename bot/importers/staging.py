@@ -8,7 +8,7 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -90,7 +90,8 @@ class Stage:
         self._spool = spool
 
     def close(self) -> None:
-        self._spool.close()
+        with suppress(OSError):  # on a full disk, closing tries the failed write again
+            self._spool.close()
 
     def read(self, inputs: Sequence[Path | Upload], earlier: list[Lines], progress: Callable[[int], None]) -> None:
         if self._options.encoding is not None:

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
@@ -17,6 +18,8 @@ from bot.terminal.console import Commands, add_command, read_lines, report, warn
 
 # Answers one text, as JSON data and as text.
 Question = Callable[[Server, str, argparse.Namespace], Awaitable[tuple[dict[str, Any], str]]]
+
+_UNLIKE_AN_OPTION = re.compile(r"-(?!-?[a-zA-Z][-a-zA-Z]*(=|$))")  # -5度, -_-
 
 
 def register(commands: Commands) -> None:
@@ -36,6 +39,7 @@ def register(commands: Commands) -> None:
 def add_question(commands: Commands, name: str, summary: str, question: Question) -> argparse.ArgumentParser:
     parser = add_command(commands, name, summary, partial(_ask, question))
     parser.add_argument("text", nargs="+", metavar="TEXT", help=_("the text, or - to read one text a line"))
+    parser._negative_number_matcher = _UNLIKE_AN_OPTION  # argparse takes what this matches for a value
     return parser
 
 

@@ -9,7 +9,7 @@ import locale
 import os
 import sys
 import threading
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from bot.i18n import _
@@ -43,6 +43,23 @@ def add_command(
     return parser
 
 
+@contextlib.contextmanager
+def _terminal_kept() -> Iterator[None]:
+    """Line editing turns the terminal's echo off, and a thread that is left waiting never turns it on again."""
+    if sys.platform == "win32" or not sys.stdin.isatty():
+        yield
+        return
+    import termios
+
+    modes = termios.tcgetattr(sys.stdin)
+    try:
+        yield
+    except asyncio.CancelledError:
+        termios.tcsetattr(sys.stdin, termios.TCSANOW, modes)
+        warn("")
+        raise
+
+
 async def read_lines(prompt: str = "") -> AsyncIterator[tuple[int, str]]:
     """Standard input, a numbered line at a time. The event loop runs meanwhile, and Ctrl-C ends the wait."""
     loop = asyncio.get_running_loop()
@@ -58,9 +75,13 @@ async def read_lines(prompt: str = "") -> AsyncIterator[tuple[int, str]]:
             loop.call_soon_threadsafe(lambda: None if into.done() else into.set_result(result))
 
     for number in itertools.count(1):
-        # Not asyncio.to_thread: the program could not exit until that thread had its line.
-        threading.Thread(target=read, args=(pending := loop.create_future(),), daemon=True).start()
-        if isinstance(line := await pending, EOFError):
+        with _terminal_kept():
+            # Not asyncio.to_thread: the program could not exit until that thread had its line.
+            threading.Thread(target=read, args=(pending := loop.create_future(),), daemon=True).start()
+            line = await pending
+        if isinstance(line, EOFError):
+            if prompt:
+                show("")
             return
         if isinstance(line, Exception):
             raise Problem(_("The input is not UTF-8: convert it and try again."))

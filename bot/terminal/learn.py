@@ -87,11 +87,13 @@ def _tuned_for_bulk() -> Iterator[None]:
 def _standard_input(server: Server, stack: ExitStack) -> "Upload":
     from bot.service.importing import Upload, nameless_file
 
-    copy = stack.enter_context(nameless_file(server))
-    with _waiting_for_input(), explained(server.path):
+    # A full disk fails the closing too, which tries the write again.
+    with explained(server.path), ExitStack() as until_copied, _waiting_for_input():
+        copy = until_copied.enter_context(nameless_file(server))
         while copy.tell() <= Options().max_unpacked and (data := sys.stdin.buffer.read(1 << 20)):
             copy.write(data)
-    copy.seek(0)
+        copy.seek(0)
+        stack.push(until_copied.pop_all())
     return Upload(_("standard input"), copy)
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import sys
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.service import importing
 from bot.terminal import main
 from tests.importers.helpers import SAID, SAMPLES
 from tests.support import jiehua_json
@@ -57,6 +59,14 @@ def test_the_background_takes_text_and_refuses_chat(run, name):
     assert run("learn", "--background", "plain.txt")["learned"] == 2
     assert len(run("imports", "--background")["imports"]) == 1
     assert run("imports")["imports"] == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["plain.txt", "-"])
+def test_a_full_disk_gets_a_sentence(run, monkeypatch, name):
+    monkeypatch.setattr(importing, "nameless_file", lambda _server: Path("/dev/full").open("r+b"))  # noqa: SIM115
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"hello")))
+    assert "disk space" in run("learn", name)
 
 
 def test_standard_input_under_an_ascii_locale():

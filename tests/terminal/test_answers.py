@@ -1,10 +1,15 @@
 import io
 import json
+import os
+import signal
+import subprocess
 import sys
+import termios
 
 import pytest
 
 from bot.terminal import main
+from tests.support import environment
 
 
 @pytest.fixture
@@ -50,6 +55,30 @@ def test_a_dash_answers_line_for_line_even_past_a_bad_one(run):
     lines = [json.loads(line) for line in out.splitlines()]
     assert [line.get("text") for line in lines] == ["你好", None, "hi\x1b[2J"]
     assert (status, err.startswith("Line 2:"), "\x1b" in out) == (1, True, False)
+
+
+@pytest.mark.parametrize("text", ["-5度", "-_-", "--好吧", "-1|+1"])
+def test_a_text_may_begin_with_a_dash(ask, text):
+    assert ask("prob", text)["text"] == text
+
+
+def test_a_mistyped_option_is_not_taken_for_text(run):
+    with pytest.raises(SystemExit, match="2"):
+        run("prob", "你好", "--jsno")
+
+
+def test_ctrl_c_in_chat_leaves_the_terminal_as_it_was():
+    keyboard, terminal = os.openpty()
+    before = termios.tcgetattr(terminal)
+    command = [sys.executable, "-m", "bot", "chat"]
+    with subprocess.Popen(command, stdin=terminal, stdout=terminal, stderr=terminal, env=environment()) as chat:
+        shown = b""
+        while b"> " not in shown:
+            shown += os.read(keyboard, 1024)
+        chat.send_signal(signal.SIGINT)
+    assert (chat.returncode, termios.tcgetattr(terminal)) == (130, before)
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_errors_go_to_standard_error(run):
