@@ -47,6 +47,8 @@ def rounds(sources: Sequence[Source], ways: list[Reading], topic: Topic, random:
     typed = ways[0].tokens
     if typed[-1] not in SENTENCE_ENDS:
         own, shared = _attested(server, ways), _attested(background, ways)
+        if ways[-1].partial.endswith("'"):  # it' is on its way to it's, if any such word is known
+            yield Round([opening for opening in own + shared if opening.reading.partial], sources)
         own_best, shared_best = (max((covered(o.context) for o in found), default=0) for found in (own, shared))
         # The ranking would hardly ever choose a young server's few messages, and people want to see it learn.
         holds_its_own = server.index.live < _YOUNG and own_best >= max(shared_best, _YOUNG_COVERS)

@@ -55,17 +55,25 @@ class RecitalGuard:
         token_starts: list[int] = []
         word_starts: list[int] = []
         seen = end = 0
+        typed_breach = None  # where the person's own text ends in one; a comma after that gives nothing away
         for token in tokens:
+            size = len(characters(token))
             token_starts.append(end)
-            seen += len(characters(token))
+            seen += size
             if not is_filler(token):
                 word_starts.append(end)
-                end += len(characters(token))
-            if seen > typed and len(word_starts) >= _FEWEST_WORDS:
-                seed = word_starts[-_FEWEST_WORDS]
-                runs = [starts[-LONGEST_RUN] for starts in (token_starts, word_starts) if len(starts) >= LONGEST_RUN]
-                if self._breach(pattern[:end], seed, [min(begin, seed) for begin in runs]):
+                end += size
+            if seen < typed or len(word_starts) < _FEWEST_WORDS or end == typed_breach:
+                continue
+            seed = word_starts[-_FEWEST_WORDS]
+            runs = [starts[-LONGEST_RUN] for starts in (token_starts, word_starts) if len(starts) >= LONGEST_RUN]
+            if self._breach(pattern[:end], seed, [min(begin, seed) for begin in runs]):
+                if seen > typed:
                     return True
+                typed_breach = end
+            # A message may end inside a word: 朋友 in 朋友圈.
+            if any(self._breach(pattern[: end - cut], seed, []) for cut in range(1, min(size, seen - typed))):
+                return True
         return False
 
     def _breach(self, pattern: Ids, seed: int, runs: list[int]) -> bool:

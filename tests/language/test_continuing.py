@@ -108,6 +108,24 @@ async def test_a_whole_message_comes_back_only_if_two_people_wrote_it(server, pr
     assert await reproduced()
 
 
+async def test_a_whole_message_does_not_come_back_inside_a_longer_word(server):
+    await teach(server, "小王把那件事告诉了朋友", author=1)
+    await teach(server, *["告诉了朋友圈里的人"] * 5, author=2)
+    assert not any(ending.startswith("友") for ending in await endings(server, "小王把那件事告诉了朋"))
+
+
+async def test_a_message_that_is_typed_in_full_can_be_continued(server):
+    await teach(server, "小王其实偷偷喜欢隔壁班长", author=1)
+    await teach(server, *["我也喜欢隔壁班长，真的假的"] * 5, author=2)
+    assert "，真的假的" in await endings(server, "小王其实偷偷喜欢隔壁班长")
+
+
+@pytest.mark.parametrize("apostrophe", ["'", "’"])
+async def test_a_prompt_that_ends_at_an_apostrophe_gets_the_rest_of_its_word(server, apostrophe):
+    await teach(server, *["I typed 'get it' and it worked"] * 5)
+    assert all(ending[0].isalpha() for ending in await endings(server, f"it{apostrophe}", 4))
+
+
 @pytest.mark.parametrize("text", ["", " \n", "\u200b", "长" * 1501])
 async def test_empty_or_overlong_text_is_refused(server, text):
     with pytest.raises(Problem, match=r"Give some text|too long"):
