@@ -10,7 +10,7 @@ GAP = "\0"  # stands where something was removed; importers put it in place of w
 
 # Most chat holds nothing that a later pattern looks for.
 _NEEDS_WORK = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u200b\u2060\ufeff`*_|<\\@/~.0-9=+＠／．０-９Ａ-Ｚａ-ｚ-]")
-_MARKED_START = re.compile(r"\s*+(?:[!#$%&?;>^]|[a-z]!)")
+_MARKED_START = re.compile(r"\s*+(?:[!！#$%&?;>^]|[a-z]!)")
 _LONG_WORD = re.compile(r"[A-Za-z][A-Za-z]{19}")  # spelt so, the search skips quickly to a letter
 _INVISIBLE = re.compile(r"[\u200b\u2060\ufeff]|\x1b\[[0-9;]{0,20}m")  # with a terminal's colours
 _LINE_BREAK = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
@@ -19,6 +19,7 @@ _PIECE_END = re.compile(r"[\x00-\x08\n\x0e-\x1f\x7f-\x9f]")
 _COMMAND = re.compile(
     r"""\s*+(?![;=][a-z]\s*+\Z)                                    # not a face: ;p
             (?: (?:!!?|/) [^\W\d_][\w-]*+ (?:@\w++)?          # !play, /签到, /start@some_bot
+              | ! \d[a-z]{2,}+ | [！／] [^\W\d_]{1,8}+          # !8ball, and ！签到 from a Chinese keyboard
               | (?:[$%&?.+=>~^-]|;;?|[a-z]!) [a-z][a-z0-9_-]*+  # .help, ;;play, t!rank, but not $HOME or .NET
             ) (?!\S)""",
     re.VERBOSE,

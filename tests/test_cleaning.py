@@ -70,7 +70,10 @@ def test_a_removed_part_leaves_nothing_and_splits_the_message(private):
     assert clean(private) == []
 
 
-@pytest.mark.parametrize("text", ["!play a song", "/签到", ".help", ";;skip", "t!rank", "$wa", "?ban someone\nplease"])
+@pytest.mark.parametrize(
+    "text",
+    ["!play a song", "/签到", ".help", ";;skip", "t!rank", "$wa", "?ban someone\nplease", "!8ball rain?", "！签到"],
+)
 def test_commands_to_other_bots_teach_nothing(text):
     assert clean(text) == []
 

@@ -17,8 +17,17 @@ def is_own_words(message: discord.Message) -> bool:
     )
 
 
-def stored_form(message: discord.Message, parent: int | None) -> Message:
-    edited = round(message.edited_at.timestamp() * 1000) if message.edited_at else 0
-    return Message(
-        message.id, message.content, message.author.id, time_of(message.id), message.channel.id, parent, edited
+def _commands_another_bot(message: discord.Message) -> bool:
+    """Many bots take their own mention as the prefix of a command."""
+    me = message.guild and message.guild.me
+    return any(
+        user.bot and user != me and message.content.startswith((f"<@{user.id}>", f"<@!{user.id}>"))
+        for user in message.mentions
     )
+
+
+def stored_form(message: discord.Message, parent: int | None) -> Message:
+    """A command has no text, so that an edit into one removes what was learned."""
+    text = "" if message.mentions and _commands_another_bot(message) else message.content
+    edited = round(message.edited_at.timestamp() * 1000) if message.edited_at else 0
+    return Message(message.id, text, message.author.id, time_of(message.id), message.channel.id, parent, edited)

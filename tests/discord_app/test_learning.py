@@ -43,6 +43,17 @@ async def test_only_peoples_own_words_in_the_enabled_channel_are_learned(world, 
     assert await world.texts() == sorted(["凶手是", "我同意"])
 
 
+async def test_a_message_that_opens_with_another_bots_mention_is_a_command(world):
+    robot = world.guild.add_member(world.env.create_user("robot", bot=True))
+    world.seed(world.general, f"<@{robot.id}> play some jazz")
+    await world.learn()
+    await world.alice.send(world.general, f"<@{world.bob.id}> 吃饭了")
+    await world.alice.send(world.general, f"<@{world.bot.user.id}> 晚上好")
+    await world.alice.send(world.general, f"这个真好用 <@{robot.id}>")
+    await world.alice.edit(await world.alice.send(world.general, "skip"), f"<@{robot.id}> skip")
+    assert await world.texts() == sorted(["吃饭了", "晚上好", "这个真好用"])
+
+
 async def test_an_edit_and_a_delete_apply_after_a_restart(world):
     await world.learn()
     message = await world.alice.send(world.general, "今天吃火锅")
