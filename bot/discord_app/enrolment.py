@@ -93,10 +93,20 @@ async def _post_notice(channel: Learnable, since: int | None) -> None:
     )
     try:
         if isinstance(channel, discord.ForumChannel):
-            tags = [tag for tag in channel.available_tags if not tag.moderated] if channel.flags.require_tag else []
-            await channel.create_thread(name=_("This forum is being learned"), content=notice, applied_tags=tags[:1])
+            await _post_in_forum(channel, notice)
         else:
             await channel.send(notice)
     except discord.HTTPException as error:
         remedy = _("I could not post my notice in {channel}, so I do not learn there: let me post, then try again.")
         raise Problem(remedy.format(channel=channel.mention)) from error
+
+
+async def _post_in_forum(forum: discord.ForumChannel, notice: str) -> None:
+    """A forum can refuse a new post, as when it requires a tag that only moderators may set."""
+    tags = [tag for tag in forum.available_tags if not tag.moderated] if forum.flags.require_tag else []
+    try:
+        await forum.create_thread(name=_("This forum is being learned"), content=notice, applied_tags=tags[:1])
+    except discord.HTTPException:
+        if not (posts := [post for post in forum.threads if not (post.locked or post.archived)]):
+            raise
+        await max(posts, key=lambda post: post.last_message_id or post.id).send(notice)

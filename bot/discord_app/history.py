@@ -93,7 +93,7 @@ class HistoryReader:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     async def _run(self, guild_id: int, reading: _Reading) -> None:
-        job = _Job(self._bot, guild_id, reading.unplanned)
+        job = _Job(self._bot, guild_id, reading)
         try:
             has_more = True
             while has_more:
@@ -128,8 +128,9 @@ async def _retrying(fetch: Callable[[], Awaitable[Result]]) -> Result:
 class _Job:
     """One attempt at a server's outstanding work. It may be cancelled at any point."""
 
-    def __init__(self, bot: "Bot", guild_id: int, unplanned: set[int]) -> None:
-        self._bot, self._guild_id, self._unplanned = bot, guild_id, unplanned
+    def __init__(self, bot: "Bot", guild_id: int, reading: _Reading) -> None:
+        self._bot, self._guild_id, self._unplanned = bot, guild_id, reading.unplanned
+        self._is_urgent = reading.is_urgent
         self._server: Server = bot.service.server(guild_id)
         self.failed: set[int] = set()  # one channel's trouble must not hold up the others
 
@@ -176,7 +177,9 @@ class _Job:
         standing = await self._whole(self._bot.audiences.current(self._guild_id))
         if not isinstance(channel, Learnable) or home not in standing.with_text():
             return
-        sources = await _retrying(lambda: _sources(channel))
+        # What an admin asks for rests on Discord's own list of open threads, in case an event was missed.
+        listed = await _retrying(self._guild.active_threads) if self._is_urgent else []
+        sources = await _retrying(lambda: _sources(channel, listed))
         for thread in await self._whole(history.plan(self._server, home, sources)):
             # Ask before forgetting it: it may have been archived or reopened while the list was being read.
             await self._attempt(thread, self._bot.fetch_channel(thread))
@@ -206,11 +209,11 @@ class _Job:
             await self._bot.get_partial_messageable(place).send(text)
 
 
-async def _sources(channel: Learnable) -> list[Source]:
+async def _sources(channel: Learnable, open_threads: list[discord.Thread]) -> list[Source]:
     """The channel itself, unless it is a forum, and its public threads, archived ones included."""
     sources = [] if isinstance(channel, discord.ForumChannel) else [Source(channel.id)]
     if isinstance(channel, discord.TextChannel | discord.ForumChannel):
-        threads = {thread.id: thread for thread in channel.threads}
+        threads = {thread.id: thread for thread in open_threads + channel.threads if thread.parent_id == channel.id}
         threads |= {thread.id: thread async for thread in channel.archived_threads(limit=None)}
         threads |= {thread.id: thread for thread in channel.threads}  # any that was reopened meanwhile
         long_ago = discord.utils.utcnow() - timedelta(milliseconds=history.RECHECK_SPAN)

@@ -79,6 +79,30 @@ async def test_a_forum_is_learned_with_its_archived_posts(world):
     assert await world.texts() == []
 
 
+async def test_a_forum_that_refuses_a_new_post_gets_the_notice_in_its_latest_one(world):
+    forum = world.guild.create_forum_channel("forum")
+    world.env.inject_error("POST", "/channels/*/threads", status=400, code=40067, times=None)
+    assert "could not post my notice" in (await world.learn(forum)).response.content
+    older, latest = world.thread(forum), world.thread(forum)
+    world.seed(older, "older post")
+    world.seed(latest, "latest post")
+    await world.learn(forum)
+    assert await world.texts() == ["latest post", "older post"]
+    (notice,) = [one async for one in world.bot.get_channel(latest.id).history() if one.author.bot]
+    assert "/privacy optout" in notice.content
+
+
+async def test_a_resync_finds_an_open_thread_that_no_event_announced(world):
+    await world.learn()
+    thread = world.thread(world.general)
+    await world.env.settle()
+    world.bot.get_guild(world.guild.id)._remove_thread(thread)
+    world.seed(thread, "missed")
+    assert await world.texts() == []
+    await world.owner.slash(world.general, "admin resync")
+    assert await world.texts() == ["missed"]
+
+
 async def test_an_update_in_an_archived_thread_keeps_the_message_with_its_channel(world):
     thread = world.thread(world.general)
     (message,) = world.seed(thread, "before")
