@@ -105,6 +105,8 @@ class Upkeep(commands.Cog):
             with _logged(f"the upkeep of server {guild_id}"):
                 if guild_id in self._owed and guild_id in self._present:
                     standing = await self.bot.audiences.refresh(guild_id)
+                    if guild_id not in self._owed:
+                        return  # a round of upkeep and the arrival both got here, and the other has begun
                     self._owed.discard(guild_id)
                     if homes := standing.with_text():
                         self.bot.history.read(guild_id, homes)
