@@ -77,7 +77,7 @@ def compare(knowledge: Knowledge, texts: Sequence[str]) -> Comparison:
         evidence=evidence,
         share_words=any(span != (0, len(text)) for text, span in zip(texts, spans, strict=True)),
         margin=margin,
-        length_adjusted=not alike or (evidence == "model" and lengths[best] != lengths[second]),
+        length_adjusted=not alike or (evidence == "model" and len(set(lengths)) > 1),
         on_background=evidence != "counts" and blend.share < 0.5,
         messages=len(knowledge.server),
     )

@@ -116,3 +116,9 @@ async def test_stats_counts_ngrams_of_words_against_all_possible(server):
     answer = await answers.statistics(server)
     assert (answer.messages, answer.speakers, answer.tokens, answer.vocabulary) == (2, 1, 5, 3)
     assert [(order.stored, order.possible) for order in answer.orders] == [(3, 3), (2, 9), (1, 27), (0, 81)]
+
+
+async def test_scores_at_equal_length_are_shown_if_any_candidate_differs_in_length(server):
+    answer = await answers.compare(server, "今天吃火锅 | 明天吃火锅 | 氪嘎")
+    assert {answer.best, answer.runner_up} == {0, 1} and answer.length_adjusted
+    assert not (await answers.compare(server, "今天吃火锅 | 明天吃火锅")).length_adjusted
