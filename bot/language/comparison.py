@@ -52,8 +52,7 @@ def compare(knowledge: Knowledge, texts: Sequence[str]) -> Comparison:
     usages = [index.usage(index.holders(phrase)) for phrase in phrases]
     scores: list[float] = blend.phrases(phrases).tolist()
     lengths = list(map(_length, phrases))
-    # Every character costs probability, so raw scores would let any short string beat a real sentence.
-    adjusted = [score * (sum(lengths) / len(lengths) / length) for score, length in zip(scores, lengths, strict=True)]
+    adjusted = _at_mean_length(scores, lengths)
     keys = [
         (round(usage.support, 9), round(score, 9), _usual_spellings(knowledge, text, phrase))
         for usage, score, text, phrase in zip(usages, adjusted, texts, phrases, strict=True)
@@ -66,6 +65,10 @@ def compare(knowledge: Knowledge, texts: Sequence[str]) -> Comparison:
     alike = max(lengths[best], lengths[second]) <= _ALIKE_IN_LENGTH * min(lengths[best], lengths[second])
     # The model is sure only as far as the raw and the adjusted scores agree.
     sure_margin = min(margin, scores[best] - scores[second]) if alike else min(margin, _LIKELY)
+    if evidence == "counts":  # the model falls short of a phrase's own rate where it lies inside longer words
+        rates = [blend.share * usage.messages / knowledge.server.chars.token_count for usage in usages]
+        scores = [max(score, math.log10(rate)) if rate else score for score, rate in zip(scores, rates, strict=True)]
+        adjusted = _at_mean_length(scores, lengths)
     return Comparison(
         candidates=[
             Candidate(text, score, fair, usage.messages, usage.speakers, span)
@@ -81,6 +84,11 @@ def compare(knowledge: Knowledge, texts: Sequence[str]) -> Comparison:
         on_background=evidence != "counts" and blend.share < 0.5,
         messages=len(knowledge.server),
     )
+
+
+def _at_mean_length(scores: list[float], lengths: list[float]) -> list[float]:
+    """Every character costs probability, so raw scores would let any short string beat a real sentence."""
+    return [score * (sum(lengths) / len(lengths) / length) for score, length in zip(scores, lengths, strict=True)]
 
 
 def _length(tokens: Sequence[str]) -> float:

@@ -22,6 +22,12 @@ async def test_counts_outweigh_the_model(server):
     assert (answer.best, answer.verdict, answer.on_background) == (1, "clear", False)
 
 
+async def test_a_phrase_inside_longer_words_is_shown_as_likely_as_its_count_makes_it(server):
+    await teach(server, *["我想吃火锅"] * 50, "锅包肉")
+    common, rare = (await answers.compare(server, "火锅 | 锅包肉")).candidates
+    assert common.log10 > rare.log10 + 1
+
+
 async def test_ten_people_outweigh_one_who_repeats(server):
     await teach(server, *["冲鸭"] * 50, author=1)
     for author in range(2, 12):
