@@ -12,8 +12,8 @@ from bot.importers.decoding import Text
 from bot.importers.entries import MAX_LINE, Chat, Entry, Unreadable, cut_short, too_long
 from bot.importers.fields import Fields, entry_of, find_fields, no_text_field, plain_name
 
-_DELIMITERS = ",\t;|"
-_TITLE_LINES = 20  # how far down a header may stand
+DELIMITERS = ",\t;|"
+TITLE_LINES = 20  # how far down a header may stand
 _COLUMN_NAME = re.compile(r"[\w.#()/-]*(?: [\w.#()/-]+)?")
 _DATE_LIKE = re.compile(r"\d[-/.年]\d+[-/.月]\d")
 
@@ -38,14 +38,14 @@ def find_layout(text: Text, column: str | None, *, is_expected: bool) -> Layout 
     lines = text.head_lines
     if column is not None and column.isdecimal() and 0 < int(column[:4]) < 1000:
         return _numbered(lines, int(column[:4]) - 1)
-    for start, line in enumerate(lines[:_TITLE_LINES]):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+    for start, line in enumerate(lines[:TITLE_LINES]):
+        for delimiter in sorted(DELIMITERS, key=line.count, reverse=True):
             if delimiter in line and (split := _rows([line], delimiter)) and len(header := tuple(split[0])) > 1:
                 fields = find_fields(header, column)
                 if fields.text is not None and _heads_rows(header, fields, lines[start + 1 :], delimiter, is_expected):
                     return Layout(delimiter, header, start + 1, fields)
     if is_expected:
-        for start, line in enumerate(lines[:_TITLE_LINES]):
+        for start, line in enumerate(lines[:TITLE_LINES]):
             if (fields := find_fields((line,), column)).text is not None:
                 return Layout(",", (line,), start + 1, fields)
     _refuse_unlabelled(lines, is_expected)
@@ -67,7 +67,7 @@ def _heads_rows(header: tuple[str, ...], fields: Fields, below: list[str], delim
 
 def _numbered(lines: list[str], position: int) -> Layout:
     """The first row is a header only if it names a known field."""
-    delimiter = max(_DELIMITERS, key=lambda mark: sum(len(row) > max(position, 1) for row in _rows(lines, mark)))
+    delimiter = max(DELIMITERS, key=lambda mark: sum(len(row) > max(position, 1) for row in _rows(lines, mark)))
     first = tuple((_rows(lines, delimiter) or [[]])[0])
     if len(first) <= position:
         raise no_text_field(first, 1)
@@ -77,7 +77,7 @@ def _numbered(lines: list[str], position: int) -> Layout:
 
 def _refuse_unlabelled(lines: list[str], is_expected: bool) -> None:
     """Read as plain text, a table would teach its names and dates."""
-    for delimiter in _DELIMITERS:
+    for delimiter in DELIMITERS:
         rows = _rows(lines, delimiter)
         width = len(rows[len(rows) // 2]) if rows else 0
         even = [row for row in rows if len(row) == width]

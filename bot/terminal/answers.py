@@ -14,7 +14,7 @@ from bot.render import answers as render
 from bot.render.probability import probability as render_probability
 from bot.render.styles import TERMINAL
 from bot.service import Server, Service, answers
-from bot.terminal.console import Commands, add_command, read_lines, report, warn
+from bot.terminal.console import Commands, add_command, as_typed, read_lines, report, warn
 
 # Answers one text, as JSON data and as text.
 Question = Callable[[Server, str, argparse.Namespace], Awaitable[tuple[dict[str, Any], str]]]
@@ -46,7 +46,7 @@ def add_question(commands: Commands, name: str, summary: str, question: Question
 async def _ask(question: Question, service: Service, arguments: argparse.Namespace) -> int:
     server = service.server(arguments.server)
     if arguments.text != ["-"]:
-        report(arguments, *await question(server, " ".join(arguments.text), arguments))
+        report(arguments, *await question(server, as_typed(" ".join(arguments.text)), arguments))
         return 0
     status = 0
     async for number, line in read_lines():

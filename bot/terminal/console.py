@@ -43,6 +43,18 @@ def add_command(
     return parser
 
 
+def _not_utf8() -> Problem:
+    return Problem(_("The input is not UTF-8: convert it and try again."))
+
+
+def as_typed(text: str) -> str:
+    """Python keeps the bytes that the locale cannot decode as surrogates, which would pass for unknown words."""
+    try:
+        return text.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise _not_utf8() from None
+
+
 @contextlib.contextmanager
 def _terminal_kept() -> Iterator[None]:
     """Line editing turns the terminal's echo off, and a thread that is left waiting never turns it on again."""
@@ -84,8 +96,8 @@ async def read_lines(prompt: str = "") -> AsyncIterator[tuple[int, str]]:
                 show("")
             return
         if isinstance(line, Exception):
-            raise Problem(_("The input is not UTF-8: convert it and try again."))
-        yield number, line
+            raise _not_utf8()
+        yield number, as_typed(line)
 
 
 def show(text: str) -> None:

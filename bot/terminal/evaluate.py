@@ -24,8 +24,7 @@ async def _evaluate(service: Service, arguments: argparse.Namespace) -> None:
 
     server = service.server(arguments.server)
     lines = await asyncio.to_thread(evaluating.read_lines, arguments.file, arguments.encoding)
-    mostly_pairs = sum("\t" in line for line in lines.values()) * 2 > len(lines)
-    if arguments.kind == "pairs" or (arguments.kind is None and mostly_pairs):
+    if arguments.kind == "pairs" or (arguments.kind is None and evaluating.holds_pairs(arguments.file, lines)):
         pairs = await evaluating.score_pairs(server, lines)
         text = _(
             "Accuracy {accuracy:.1%} on {pairs:,} pairs. Judged clear: {clear:,}, of which {clear_right:,} are right."

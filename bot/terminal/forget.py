@@ -7,7 +7,7 @@ from bot.i18n import _, ngettext
 from bot.messages import discord_id, now
 from bot.service import Service, forgetting
 from bot.service.forgetting import Erasure
-from bot.terminal.console import Commands, report
+from bot.terminal.console import Commands, as_typed, report
 from bot.terminal.interaction import add_yes, confirm
 from bot.terminal.targets import add_operation, chosen
 
@@ -40,7 +40,7 @@ def _erasure(arguments: argparse.Namespace, time: int) -> Erasure:
         return Erasure.channel(arguments.channel, time)
     if arguments.message:
         return Erasure.message(arguments.message)
-    return Erasure.everything(time) if arguments.all else Erasure.phrase(arguments.phrase)
+    return Erasure.everything(time) if arguments.all else Erasure.phrase(as_typed(arguments.phrase))
 
 
 async def _forget(service: Service, arguments: argparse.Namespace) -> None:

@@ -134,3 +134,34 @@ def test_eval_measures_text_and_pairs_and_learns_neither(run, ask, tmp_path):
     assert after["perplexity"] < before["perplexity"]
     assert after["unknown"] == 0 < before["unknown"]
     assert run("eval", "text.txt", "--kind", "pairs")[2].startswith("Line 1 is not a pair")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"我很高兴"\t"我很高姓"\n"he said ""hi"""\t"said he ""hi"""\n',
+        'Worse\tBetter\n我很高姓\t我很高兴\nsaid he "hi"\the said "hi"\n',
+        'Pairs\n\nid;better;worse\n1;我很高兴;我很高姓\n;;\n2;"he said ""hi""";"said he ""hi"""\n',
+    ],
+)
+def test_eval_reads_pairs_as_spreadsheets_save_them(ask, tmp_path, content):
+    (tmp_path / "clean.txt").write_text('我很高兴\t我很高姓\nhe said "hi"\tsaid he "hi"\n', "utf-8")
+    (tmp_path / "saved.txt").write_text(content, "utf-8")
+    (tmp_path / "chat.txt").write_text('我很高兴\nhe said "hi"\n' * 9, "utf-8")
+    ask("learn", "chat.txt")
+    assert (
+        ask("eval", "saved.txt")
+        == ask("eval", "clean.txt")
+        == {"pairs": 2, "accuracy": 1, "clear": 2, "clear_right": 2}
+    )
+
+
+def test_eval_does_not_take_a_table_for_text(run, tmp_path):
+    (tmp_path / "pairs.csv").write_text("我很高兴,我很高姓\n", "utf-8")
+    assert run("eval", "pairs.csv")[2].startswith("Line 1 is not a pair")
+
+
+def test_an_argument_that_the_locale_cannot_decode_is_read_as_utf8_or_refused(run, ask):
+    utf8, gb18030 = ("你好".encode(name).decode("ascii", "surrogateescape") for name in ("utf-8", "gb18030"))
+    assert ask("prob", utf8)["text"] == "你好"
+    assert "not UTF-8" in run("prob", gb18030)[2]
