@@ -44,7 +44,7 @@ def flatten(sentences: Sequence[Sequence[str]]) -> tuple[Joined, Ints]:
     for sentence in sentences:
         if sentence.__class__ is str:
             raise TypeError("a sentence is a sequence of tokens, not a string; cut it with lm.tokenize")
-        tokens += sentence
+        tokens.extend(sentence)  # += would let a numpy array add itself to the list
     return Joined.of(tokens), np.fromiter(map(len, sentences), np.int64, len(sentences))
 
 

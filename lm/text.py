@@ -61,7 +61,7 @@ _LOOK_BACK = 200  # characters
 @lru_cache(maxsize=8192)
 def _narrow_lower(character: str) -> str:
     if "\ud800" <= character <= "\udfff":  # a lone surrogate cannot be stored or passed to a library
-        return "\ufffd"
+        return "?"  # as encode(errors="replace") writes it, so that stored text gives the same tokens
     if not _IS_EMOJI(character):
         for form in (lambda c: unicodedata.normalize("NFKC", c), str.lower, str.casefold):
             if len(changed := form(character)) == 1:

@@ -69,6 +69,12 @@ def test_a_full_disk_gets_a_sentence(run, monkeypatch, name):
     assert "disk space" in run("learn", name)
 
 
+def test_half_an_emoji_in_json_passes_the_check(run):
+    Path("cut.jsonl").write_text('{"text": "hi \\ud83d there"}\n', "utf-8")
+    assert run("learn", "cut.jsonl")["learned"] == 1
+    assert main(["check"]) == 0
+
+
 def test_standard_input_under_an_ascii_locale():
     result = jiehua_json("learn", "-", "--dry-run", stdin="今天早上吃锅包肉\n", LC_ALL="C", PYTHONUTF8="0")
     assert result["sample"] == ["今天早上吃锅包肉"]

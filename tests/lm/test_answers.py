@@ -84,6 +84,11 @@ def test_text_in_place_of_tokens_is_refused(method):
         getattr(learned([["a", "b"]]), method)("ab")
 
 
+def test_a_numpy_array_is_a_sentence_like_any_other():
+    sentences = [["a", "b"], ["c", "d"], ["a"]]
+    assert learned([*map(np.array, sentences)]).score_many(sentences) == learned(sentences).score_many(sentences)
+
+
 def test_questions_without_an_answer_are_refused():
     with pytest.raises(ValueError, match="order 2"):
         learned([], order=2).count(["a", "b", "c"])
