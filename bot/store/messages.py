@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from bot.i18n import _
@@ -143,15 +143,20 @@ class Change:
     async def _insert(self, records: Sequence[Record], import_id: int | None, ready: ngrams.Listed | None) -> None:
         if not records:
             return
-        insert = "INSERT INTO message (key, import_id, author, time, channel, parent, edited, text, tokens, spellings)"
-        row = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-        rows = [(record.message.key, import_id, *record.message[2:], *record[1:]) for record in records]
+        messages, texts, tokens, spellings = zip(*records, strict=True)
+        columns = dict(zip(Message._fields, zip(*messages, strict=True), strict=True))
+        columns |= {"import_id": (import_id,) * len(records), "text": texts, "tokens": tokens, "spellings": spellings}
+        # sqlite3 takes several times as long to bind None as any other value.
+        columns = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+        insert, row = f"INSERT INTO message ({', '.join(columns)})", f"({', '.join('?' * len(columns))})"
+        rows, left = zip(*columns.values(), strict=True), len(records)
         # Many rows to a statement: each step gives up the GIL, and a busy thread then keeps it for 5 ms.
-        while rows:
-            size = max(size for size in _INSERT_SIZES if size <= len(rows))
-            await self.database.run(f"{insert} VALUES {', '.join([row] * size)}", [*chain.from_iterable(rows[:size])])
-            del rows[:size]
-        await ngrams.count(self.database, [record.tokens for record in records], self.info.order, 1, ready)
+        while left:
+            size = max(size for size in _INSERT_SIZES if size <= left)
+            values = [*chain.from_iterable(islice(rows, size))]
+            await self.database.run(f"{insert} VALUES {', '.join([row] * size)}", values)
+            left -= size
+        await ngrams.count(self.database, list(tokens), self.info.order, 1, ready)
 
     async def _refresh(self, messages: Sequence[Message], *, live: bool) -> None:
         """Note a newer edit time. A message seen on Discord no longer belongs to the import that brought it."""
