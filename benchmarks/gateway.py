@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from benchmarks import peers
 from benchmarks.harness import Bench, benchmark, peak_bytes
-from benchmarks.programs import member, running_bot, slash_seconds
+from benchmarks.programs import member, running_bot, settled
 from benchmarks.rows import MB, Row, at_most, race
 from benchmarks.workload import AUTHORS, prompts
 from bot.messages import Message, analyse
@@ -37,10 +37,10 @@ def _stored(data: Path) -> int:
 async def _pour(data: Path, lines: list[str], questions: list[str]) -> Outcome:
     expected = sum(bool(record.tokens) for record in analyse((Message(0, line) for line in lines), "word"))
     async with running_bot(data) as (fake, pid, _started):
-        await slash_seconds(fake, "stats", {}, member(0))
+        await settled(fake)
         start, commands = time.perf_counter(), []
         for number, line in enumerate(lines):
-            await fake.say(line, member(number % AUTHORS), store=False)
+            await fake.say(line, member(number % AUTHORS))
             if questions and number % COMMAND_EVERY == 0:
                 options = {"text": questions[number // COMMAND_EVERY]}
                 commands.append(asyncio.create_task(fake.slash("continue", options, author=member(number))))

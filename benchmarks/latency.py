@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 from benchmarks.harness import Bench, benchmark, in_fresh_process
-from benchmarks.programs import member, reply_seconds, running_bot, slash_seconds
+from benchmarks.programs import member, reply_seconds, running_bot, settled, slash_seconds
 from benchmarks.rows import Row, duration
 from benchmarks.workload import SIZES, prompts, server_of_size, unseen
 from bot.messages import DISCORD_EPOCH, Deletion, Message, now
@@ -22,7 +22,7 @@ from bot.settings import Settings
 from tests.fake_discord import APP, CHANNEL, GUILD
 from tests.fake_discord.payloads import user
 
-QUESTIONS = 200  # of each kind; half as many where the budget is a second
+QUESTIONS = 100  # of each kind, and three times as many where the budget is below a tenth of a second
 SAME_COST = 2  # the largest server may take this many times as long as the smallest
 _SETTLE_SECONDS = 0.01
 
@@ -67,9 +67,9 @@ Times = dict[str, list[float]]
 
 def _questions(lines: list[str]) -> Iterator[tuple[str, Feature, str, str]]:
     """Each feature's name, the feature, a text to ask about, and a message that comes before it."""
-    news = cycle(lines[QUESTIONS:])
+    news = cycle(lines[3 * QUESTIONS :])
     for name, feature in FEATURES.items():
-        for text in feature.texts(lines[: QUESTIONS // 2 if feature.budget >= 1 else QUESTIONS]):
+        for text in feature.texts(lines[: 3 * QUESTIONS if feature.budget < 0.1 else QUESTIONS]):
             yield name, feature, text, next(news)
 
 
@@ -112,7 +112,7 @@ def _service_times(data: Path, lines: list[str]) -> Times:
 async def _through_discord(data: Path, lines: list[str]) -> Times:
     times: Times = {}
     async with running_bot(data) as (fake, _pid, _started):
-        await slash_seconds(fake, "stats", {}, member(0))
+        await settled(fake)
         for number, (name, feature, text, news) in enumerate(_questions(lines)):
             await fake.say(news, member(number))
             await asyncio.sleep(_SETTLE_SECONDS)

@@ -80,6 +80,12 @@ async def running_bot(data: Path) -> AsyncIterator[Running]:
             bot.discard()
 
 
+async def settled(fake: Any) -> None:
+    """Wait until the models are loaded and the channel's empty history is read."""
+    await slash_seconds(fake, "stats", {}, member(0))
+    await until(lambda: any(call.page is not None for call in fake.rest.calls))
+
+
 async def slash_seconds(fake: Any, name: str, options: dict[str, str], author: str, *, typing: bool = False) -> float:
     """From the interaction's leaving the gateway to the answer's arriving. `typing` asks for autocomplete."""
     calls = await fake.slash(name, options, author=author, focused="text" if typing else None)

@@ -18,6 +18,7 @@ SIZES = (1000, 100_000, 1_000_000)
 AUTHORS = 2000
 SPAN = 730 * DAY
 _BATCH = 50_000
+_ARCHIVE = 1  # a channel that the fake lacks; in its own, the bot would forget what the history does not show
 
 
 @cache
@@ -46,7 +47,7 @@ def prompts(lines: Iterable[str]) -> list[str]:
 def _message(text: str, number: int, time: int) -> Message:
     """A few members write most of the messages: member 1 about a tenth."""
     author = int(AUTHORS ** Random(number).random())
-    return Message((time - DISCORD_EPOCH) << 22 | number, text, author, time, int(CHANNEL))
+    return Message((time - DISCORD_EPOCH) << 22 | number, text, author, time, _ARCHIVE)
 
 
 async def _fill(data: Path, lines: list[str]) -> None:
