@@ -44,7 +44,10 @@ class Tally:
 
     def times_before(self, number: int) -> int:
         query = "INSERT INTO seen VALUES (?, 0) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times"
-        return int(self._database.execute(query, (number,)).fetchall()[0][0])
+        try:
+            return int(self._database.execute(query, (number,)).fetchall()[0][0])
+        except sqlite3.OperationalError as error:  # the temporary folder is full or read-only
+            raise OSError(str(error)) from error
 
     def close(self) -> None:
         self._database.close()

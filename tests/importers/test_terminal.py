@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.importers import staging
 from bot.service import importing
 from bot.terminal import main
 from tests.importers.helpers import SAID, SAMPLES
@@ -67,6 +68,17 @@ def test_a_full_disk_gets_a_sentence(run, monkeypatch, name):
     monkeypatch.setattr(importing, "nameless_file", lambda _server: Path("/dev/full").open("r+b"))  # noqa: SIM115
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"hello")))
     assert "disk space" in run("learn", name)
+
+
+def test_a_full_temporary_folder_gets_a_sentence(run, monkeypatch):
+    class Cramped(staging.Tally):
+        def __init__(self):
+            super().__init__()
+            self._database.execute("PRAGMA max_page_count = 2")
+
+    monkeypatch.setattr(staging, "Tally", Cramped)
+    Path("chat.csv").write_text("date,content\n" + "".join(f"2024-03-15,hi {n}\n" for n in range(999)), "utf-8")
+    assert "disk is full" in run("learn", "chat.csv")
 
 
 def test_half_an_emoji_in_json_passes_the_check(run):
