@@ -104,7 +104,7 @@ class Writer:
         words = sum(not is_filler(token) for token in new)
         choice: Choice | None = opening.choice
         while choice:
-            word = choice.draw(self._random) if words else self._draw_first(choice)
+            word = choice.draw(self._random) if words and new[-1] != "," else self._draw_first(choice)
             borrowed |= not choice.source.is_server
             if word is None or word in SENTENCE_ENDS:
                 if words >= self.size.least_words or not words:
@@ -121,7 +121,7 @@ class Writer:
         return tuple(new), borrowed
 
     def _draw_first(self, choice: Choice) -> str | None:
-        """Keep to the language where there is a choice: both languages follow a comma or a number."""
+        """Of a clause. It keeps to the language where there is a choice: both languages follow a comma or a number."""
         for _attempt in range(1 if self._chinese is None else min(len(choice), _LANGUAGE_TRIES)):
             word = choice.draw(self._random)
             if word is None or not is_word(word) or word[0].isdigit() or is_han(word) == self._chinese:
