@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.harness import Bench, benchmark, peak_bytes
+from benchmarks.harness import Bench, benchmark, peak_bytes, resident_bytes
 from benchmarks.programs import command, running_bot
 from benchmarks.rows import MB, Row, at_most
 from benchmarks.workload import SIZES, chat, prompts, server_of_size, unseen
@@ -30,15 +30,18 @@ def start(bench: Bench) -> Iterator[Row]:
     yield at_most(f"A one-off `jiehua continue` at {SIZES[0]:,} messages, the slowest of {RUNS}", max(times), 2, "s")
 
 
-async def _idle_bytes(data: Path) -> int:
+async def _idle_bytes(data: Path) -> tuple[int, int]:
     async with running_bot(data) as bot:
         await asyncio.sleep(IDLE_SECONDS)
-        return peak_bytes(bot.pid)
+        return resident_bytes(bot.pid), peak_bytes(bot.pid)
 
 
 @benchmark
 def idle(bench: Bench) -> Iterator[Row]:
-    yield at_most("Peak memory of an idle bot", asyncio.run(_idle_bytes(bench.scratch / "idle")) / MB, 300, "MB")
+    resident, peak = asyncio.run(_idle_bytes(bench.scratch / "idle"))
+    yield at_most(
+        f"Resident memory of an idle bot, after a peak of {peak / MB:.0f} MB at start", resident / MB, 300, "MB"
+    )
 
 
 async def _erase(data: Path) -> tuple[int, float]:

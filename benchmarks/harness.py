@@ -98,8 +98,8 @@ def _memory_figure(pid: int | str, name: str) -> int:
     return 1024 * int((status.read_text().partition(f"{name}:")[2] or "0").split()[0])
 
 
-def resident_bytes() -> int:
-    return _memory_figure("self", "VmRSS")
+def resident_bytes(pid: int | str = "self") -> int:
+    return _memory_figure(pid, "VmRSS")
 
 
 def peak_bytes(pid: int) -> int:
