@@ -4,8 +4,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 import numpy as np
@@ -70,8 +71,7 @@ def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> tuple[Catc
     repeats = Repeats(index, numbers, knowledge.background.index)
     found: list[tuple[int, Catchphrase]] = []
     examples: list[int] = []
-    for words in _distinct(knowledge, repeats):
-        holders = index.holders(words)
+    for words, holders in _with_holders(index, _distinct(knowledge, repeats)):
         holders = holders[wanted[holders]]
         if uses := _shared_uses(index.messages["author"][holders], len(words)):
             usage = index.usage(holders)
@@ -81,6 +81,13 @@ def catchphrases(knowledge: Knowledge, days: int | None, now: int) -> tuple[Catc
             break
     found.sort(key=lambda pair: -pair[0])
     return Catchphrases([phrase for _uses, phrase in found], days, len(numbers), undated), examples
+
+
+def _with_holders(index: PhraseIndex, phrases: Iterator[list[str]]) -> Iterator[tuple[list[str], Ints]]:
+    """Two at a time, since each takes a scan of the whole index."""
+    with ThreadPoolExecutor(2) as cores:
+        while pair := list(islice(phrases, 2)):
+            yield from zip(pair, list(cores.map(index.holders, pair)), strict=True)
 
 
 def as_typed(answer: Catchphrases, texts: Iterable[str]) -> Catchphrases:

@@ -217,7 +217,7 @@ class PhraseIndex:
         return found
 
     def units_at(self, positions: Ints) -> Ids:
-        return self._units[positions]
+        return self._units.take(positions)
 
     def message_at(self, positions: Ints) -> Ints:
         return np.asarray(self.starts.searchsorted(positions, "right") - 1)

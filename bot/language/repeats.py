@@ -4,11 +4,12 @@ Runs grow by one unit at a time, and only where both shorter runs inside them re
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from bot.language.index import NOBODY, Flags, PhraseIndex, is_filler
-from lm.compiled import Floats, Ids, Ints, kernel
+from lm.compiled import Floats, Ids, Ints, helper, kernel, prefetch, signed
 from lm.text import is_han, is_spaced
 from lm.vocabulary import FIRST_WORD, UNKNOWN
 
@@ -17,6 +18,7 @@ FEWEST_USES = 3
 _SAMPLE_UNITS, _BACKGROUND_UNITS = 500_000, 800_000
 _FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
 _UNSEEN = 0.1  # the background's count for a run that it holds once or never: one use may be chance
+_PLACE: Any = np.int32  # enough for a sample, and half as much memory to pass over
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -40,7 +42,7 @@ class Sample:
         starts = index.starts[numbers]
         sizes = index.starts[numbers + 1] - starts
         origins = np.arange(sizes.sum()) + np.repeat(starts - (sizes.cumsum() - sizes), sizes)
-        message_of = np.repeat(np.arange(len(numbers)), sizes)
+        message_of = np.repeat(np.arange(len(numbers), dtype=_PLACE), sizes)
         return cls(origins, index.units_at(origins), message_of, index.messages["author"][numbers])
 
 
@@ -77,14 +79,21 @@ def _tally(ids: Ints, positions: Ints, message_of: Ints, authors: Ints, size: in
     return table[:, 0].copy(), table[:, 1].copy()
 
 
+@helper
+def _pair_at(ids: Ints, at: int, slots: Ids) -> tuple[int, int]:
+    """Two neighbouring ids as one number, and its first slot."""
+    pair = signed(ids[at]) << 32 | ids[at + 1]
+    return pair, (pair * 0x2545F4914F6CDD1D >> 36) & (len(slots) - 1)
+
+
 @kernel
 def _join(positions: Ints, ids: Ints, slots: Ids, halves: Ints, size: int, add: bool) -> tuple[Ints, Ints, int]:
     """Give an id to each pair of runs that begin side by side. `slots` is a hash table of id + 1 over `halves`."""
     kept, joined, found = np.empty_like(positions), np.empty_like(ids), 0
     for at in range(len(positions) - 1):
+        prefetch(slots, _pair_at(ids, min(at + 16, len(ids) - 2), slots)[1])
         if positions[at + 1] == positions[at] + 1:
-            pair = ids[at] << 32 | ids[at + 1]
-            slot = (pair * 0x2545F4914F6CDD1D >> 36) & (len(slots) - 1)
+            pair, slot = _pair_at(ids, at, slots)
             while slots[slot] and halves[slots[slot] - 1] != pair:
                 slot = (slot + 1) & (len(slots) - 1)
             if add and not slots[slot]:
@@ -118,14 +127,14 @@ class Repeats:
         others = {unit: name for unit, name in zip(common.tolist(), names, strict=True) if not is_han(name)}
         self.is_break[list(others)] = list(map(is_filler, others.values()))
         self._is_text: Flags = (occurrences >= FEWEST_USES) & ~self.is_break
-        self._unbroken = np.flatnonzero(~self.is_break[self.sample.units])
+        self._unbroken = np.flatnonzero((~self.is_break).take(self.sample.units))
         self._is_spaced: Flags = np.zeros(len(occurrences), np.bool_)
         self._is_spaced[list(others)] = list(map(is_spaced, others.values()))
 
         theirs = background.vocabulary.encode(names)
-        ours = np.zeros(max(self._other.units.max(initial=0), theirs.max(initial=0)) + 1, np.int64)
+        ours = np.zeros(max(self._other.units.max(initial=0), theirs.max(initial=0)) + 1, _PLACE)
         ours[theirs] = common
-        self._other_units: Ints = ours[self._other.units]
+        self._other_units: Ints = ours.take(self._other.units)
         self._scales = self._measure(occurrences, np.bincount(self._other_units, minlength=len(occurrences)))
         self.spaced_units = int(occurrences[self._is_spaced].sum())
         self.unspaced_units = int(occurrences[self._is_text & ~self._is_spaced].sum())
@@ -153,8 +162,8 @@ class Repeats:
         return np.asarray(around[usual[:, begin:end].all(axis=1), begin:end])
 
     def runs(self) -> list[Runs]:
-        here = _keep(np.arange(len(self.sample.units)), self.sample.units.astype(np.int64), self._is_text)
-        there = _keep(np.arange(len(self._other_units)), self._other_units.copy(), self._is_text)
+        here = _keep(np.arange(len(self.sample.units), dtype=_PLACE), self.sample.units.astype(_PLACE), self._is_text)
+        there = _keep(np.arange(len(self._other_units), dtype=_PLACE), self._other_units.copy(), self._is_text)
         size, scale = len(self._is_text), self._scales[self._is_spaced.astype(np.int64)]
         found: list[Runs] = []
         left = middle = right = np.zeros(0, np.int64)
@@ -174,7 +183,8 @@ class Repeats:
                     expected[left == right] = shorter.expected[left[left == right]]  # 哈哈哈哈 is as usual as 哈哈
             here, there = _keep(*here, recurs), _keep(*there, recurs)
             found.append(Runs(length, *here, uses, expected, recurs))
-            slots, halves = np.zeros(1 << (len(here[0]) * 4 // 3).bit_length(), np.uint32), np.empty_like(here[0])
+            slots = np.zeros(1 << (len(here[0]) * 4 // 3).bit_length(), np.uint32)
+            halves = np.empty(len(here[0]), np.int64)
             positions, ids, size = _join(*here, slots, halves, 0, True)
             here, there = (positions, ids), _join(*there, slots, halves, size, False)[:2]
             left = halves[:size] >> 32

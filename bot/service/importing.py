@@ -38,7 +38,7 @@ Progress = Callable[[int, int], None]  # messages done, and in all; called on th
 
 # In characters, and ten more for each message. A larger batch rewrites fewer pages, but holds up the event loop.
 BATCH_SIZE = 100_000
-BULK_BATCHES = 7  # at once, in a process that has nobody to answer
+BULK_BATCHES = 10  # at once, in a process that has nobody to answer
 UNDO_BATCH = 10_000
 PAUSE_SECONDS = 0.01  # between transactions, for a bot that polls for the write lock
 SAMPLE_SIZE = 5

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # The tokeniser cuts a typed "<s>" into three tokens, so no text collides with these.
 START, END = "<s>", "</s>"
+_SLICE = 20_000  # numbers at a time, which bounds both their memory and how long the GIL is held
 # An n-gram of Listed, given its text, places and radix as ?1, ?2 and ?3. SQLite cuts a blob in constant time.
 _LISTED = "SELECT CAST(substr(?1, value / ?3 + 1, value % ?3) AS TEXT) AS words FROM json_each(?2)"
 
@@ -52,7 +53,9 @@ class Listed(NamedTuple):
         text, starts, stops = _spans(tokens, order)
         lengths = stops - starts
         radix = int(lengths.max(initial=0)) + 1
-        return cls(tokens, order, text, json.dumps((starts * radix + lengths).tolist()), radix)
+        places = starts * radix + lengths
+        slices = (json.dumps(places[at : at + _SLICE].tolist())[1:-1] for at in range(0, len(places), _SLICE))
+        return cls(tokens, order, text, f"[{','.join(slices)}]", radix)
 
 
 async def count(
