@@ -28,7 +28,7 @@ def test_each_format_is_known_by_its_content_and_gives_only_what_was_said(name):
     assert texts("\ufeff" + sample(name).replace("\n", "\r\n")) == SAID
 
 
-@pytest.mark.parametrize("name", FORMATS.keys() - {"markov.json"})
+@pytest.mark.parametrize("name", sorted(FORMATS.keys() - {"markov.json"}))
 def test_authors_and_times_are_kept(name):
     messages = read(sample(name))
     assert messages[0].author == messages[2].author != messages[1].author
