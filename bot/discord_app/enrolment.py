@@ -10,6 +10,7 @@ from bot.discord_app.replies import Interaction
 from bot.i18n import N_, _
 from bot.messages import DAY
 from bot.problems import Problem
+from bot.render.styles import DISCORD
 from bot.service import channels, history, moderation
 from bot.service.channels import Standing
 
@@ -87,7 +88,7 @@ async def _post_notice(channel: Learnable, since: int | None) -> None:
         scope = _("I now learn from this channel and its public threads, from {date} on.").format(
             date=status.date(since)
         )
-    notice = f"{scope} " + _(
+    notice = f"{DISCORD.bold(scope)}\n" + _(
         "I store your messages and may reuse their wording in answers on this server. Deleting a message makes me "
         "forget it. `/privacy show` tells you what I keep of yours, and `/privacy optout` erases it and keeps you out."
     )

@@ -1,6 +1,7 @@
 """The words that go with every erasure: the question before it, and what went and what stays."""
 
 from bot.i18n import _, ngettext
+from bot.render.styles import DISCORD
 
 
 def question(count: int) -> str:
@@ -22,7 +23,7 @@ def receipt(count: int, *notes: str) -> str:
         "What stays: the messages on Discord itself, replies that I have already posted, "
         "any backup that the operator made, and the ids that keep erased text from coming back."
     )
-    return "\n".join([went.format(count=f"{count:,}"), *notes, stays])
+    return "\n".join([DISCORD.bold(went.format(count=f"{count:,}")), *notes, "", stays])
 
 
 def unmatched_imports() -> str:

@@ -10,6 +10,7 @@ from bot.discord_app.client import Bot
 from bot.discord_app.replies import Interaction
 from bot.discord_app.views import Confirmation
 from bot.i18n import N_, _, ngettext
+from bot.render.styles import DISCORD
 from bot.service import forgetting, privacy
 from bot.service.forgetting import Erasure
 
@@ -46,7 +47,8 @@ async def show(interaction: Interaction) -> None:
         "`/privacy download` gives you a copy, `/privacy erase` erases it, "
         "and `/privacy optout` also keeps me from learning from you again."
     )
-    lines = [" ".join(_holding_lines(summary)), stored, status.retention_line(summary.retention_days), choices]
+    first, *rest = _holding_lines(summary)
+    lines = [DISCORD.bold(first), *rest, status.retention_line(summary.retention_days), "", stored, "", choices]
     await replies.send(interaction, "\n".join(lines))
 
 

@@ -9,6 +9,7 @@ from bot.discord_app import permissions, replies
 from bot.discord_app.permissions import Objection
 from bot.discord_app.replies import Interaction
 from bot.i18n import _, ngettext
+from bot.render.styles import DISCORD
 from bot.service import moderation
 from bot.service.moderation import ChannelOverview, Overview
 
@@ -93,7 +94,7 @@ async def channel_report(interaction: Interaction, *, with_options: bool = False
     guild = interaction.client.audiences.require(replies.guild_of(interaction).id)
     await interaction.client.audiences.current(guild.id)
     overview = await moderation.overview(replies.server_of(interaction))
-    lines = [_reading_line(interaction, overview), *(_option_lines(overview) if with_options else ())]
+    lines = [DISCORD.bold(_reading_line(interaction, overview)), *(_option_lines(overview) if with_options else ())]
     ordered = sorted(overview.channels, key=lambda one: (not one.channel.suspended, not one.unread))
     lines += [f"- {_channel_line(guild, one, overview.options.audience_role)}" for one in ordered[:CHANNELS_SHOWN]]
     if rest := ordered[CHANNELS_SHOWN:]:

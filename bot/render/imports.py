@@ -19,9 +19,9 @@ def describe(summary: Summary, style: Style, *, is_preview: bool) -> str:
     lines = [style.bold(_counted(first, count)), _("Format: {formats}").format(formats=", ".join(summary.formats))]
     if skipped:
         lines.append(_counted(_("Skipped: {count}"), skipped))
-        lines += [f"- {number:,}: {skip.reason}" for skip, number in summary.skipped.items()]
+        lines += [f"- {skip.reason} ({number:,})" for skip, number in summary.skipped.items()]
     if summary.sample:
-        lines.append(_("Sample:"))
+        lines += ["", _("Sample:")]
         lines += [f"- {style.text(text, 100)}" for text in summary.sample]
     return "\n".join([*lines, *map(style.note, notes(summary))])
 

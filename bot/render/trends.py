@@ -40,7 +40,8 @@ def trend(answer: "Trend", style: Style, *, with_picture: bool = False) -> str:
     """Without the picture, each phrase gets a line of small bars."""
     if not answer.messages:
         return _("This server has taught me nothing yet.")
-    lines = [style.bold(title(answer.step)), style.detail(span(answer))] if answer.buckets else []
+    has_heading = answer.buckets and not with_picture  # the chart has its own
+    lines = [style.bold(title(answer.step)), style.detail(span(answer))] if has_heading else []
     has_bars = not with_picture and any(bucket.messages and not bucket.thin for bucket in answer.buckets)
     barred = [series for series in answer.series if has_bars and series.peak is not None]
     for series in answer.series:
