@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 # The tokeniser cuts a typed "<s>" into three tokens, so no text collides with these.
 START, END = "<s>", "</s>"
-_SLICE = 20_000  # numbers at a time, which bounds both their memory and how long the GIL is held
+# A statement keeps the old form of each page that it changes in memory, and takes its own copy of the text.
+_SLICE, _MOST_SLICES = 10_000, 64
 # An n-gram of Listed, given its text, places and radix as ?1, ?2 and ?3. SQLite cuts a blob in constant time.
 _LISTED = "SELECT CAST(substr(?1, value / ?3 + 1, value % ?3) AS TEXT) AS words FROM json_each(?2)"
 
@@ -45,7 +46,7 @@ class Listed(NamedTuple):
     tokens: Sequence[str]
     order: int
     text: bytes
-    places: str  # in JSON, start * radix + length for each: that spares a string an n-gram
+    places: list[str]  # JSON arrays with start * radix + length for each: that spares a string an n-gram
     radix: int
 
     @classmethod
@@ -54,8 +55,9 @@ class Listed(NamedTuple):
         lengths = stops - starts
         radix = int(lengths.max(initial=0)) + 1
         places = starts * radix + lengths
-        slices = (json.dumps(places[at : at + _SLICE].tolist())[1:-1] for at in range(0, len(places), _SLICE))
-        return cls(tokens, order, text, f"[{','.join(slices)}]", radix)
+        size = max(_SLICE, len(places) // _MOST_SLICES)
+        slices = [json.dumps(places[at : at + size].tolist()) for at in range(0, len(places), size)]
+        return cls(tokens, order, text, slices, radix)
 
 
 async def count(
@@ -64,12 +66,13 @@ async def count(
     """Add the n-grams of these messages (change 1), or subtract them (change -1)."""
     if ready is None or (ready.tokens, ready.order) != (tokens, order):
         ready = await asyncio.to_thread(Listed.of, tokens, order)
-    # One statement, in key order: SQLite then works without the GIL and visits each page once.
-    listed = ready.text, ready.places, ready.radix
-    await database.run(
-        f"INSERT INTO ngram SELECT words, ?4 FROM ({_LISTED}) WHERE true"
-        " ON CONFLICT (words) DO UPDATE SET count = count + excluded.count",
-        (*listed, change),
-    )
-    if change < 0:
-        await database.run(f"DELETE FROM ngram WHERE words IN ({_LISTED}) AND count = 0", listed)
+    # Few statements, in key order: SQLite then works without the GIL and visits each page once.
+    for places in ready.places:
+        listed = ready.text, places, ready.radix
+        await database.run(
+            f"INSERT INTO ngram SELECT words, ?4 FROM ({_LISTED}) WHERE true"
+            " ON CONFLICT (words) DO UPDATE SET count = count + excluded.count",
+            (*listed, change),
+        )
+        if change < 0:
+            await database.run(f"DELETE FROM ngram WHERE words IN ({_LISTED}) AND count = 0", listed)
