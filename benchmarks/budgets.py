@@ -22,11 +22,10 @@ FLAT = 1.5  # ten times the lines may take this many times the memory
 @benchmark
 def start(bench: Bench) -> Iterator[Row]:
     data, texts = server_of_size(bench, SIZES[0]), prompts(unseen(bench)[: RUNS + 1])
-    yield at_most(
-        f"`--help`, the slowest of {RUNS}", max(command(data, "--help").seconds for _ in range(RUNS)), 0.3, "s"
-    )
-    # The first run fills the cache of compiled code.
+    # The first run fills the caches of compiled code.
     times = [command(data, "continue", "--server", GUILD, "--", text).seconds for text in texts][1:]
+    slowest_help = max(command(data, "--help").seconds for _ in range(RUNS))
+    yield at_most(f"`--help`, the slowest of {RUNS}", slowest_help, 0.3, "s")
     yield at_most(f"A one-off `jiehua continue` at {SIZES[0]:,} messages, the slowest of {RUNS}", max(times), 2, "s")
 
 

@@ -28,7 +28,7 @@ def command(data: Path, *arguments: str | Path) -> Cost:
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(
         [sys.executable, "-m", "bot", *arguments],
-        env=environment(JIEHUA_DATA=str(data)),
+        env=environment(JIEHUA_DATA=str(data), PYTHONDONTWRITEBYTECODE=""),  # an install has its bytecode
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
     ) as process:
