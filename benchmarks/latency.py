@@ -6,6 +6,7 @@ A new message is learned before every question, so that no answer can come from 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from statistics import median
@@ -52,7 +53,7 @@ async def _chart(server: Server, text: str) -> object:
 
 
 FEATURES = {
-    "Autocomplete": Feature("continue", 0.03, prompts, answers.suggest),
+    "Autocomplete": Feature("continue", 0.03, prompts, partial(answers.suggest, typing=True)),
     "`/continue`": Feature("continue", 0.25, prompts, answers.continue_text),
     "`/next`": Feature("next", 0.25, prompts, answers.suggest),
     "`/compare`": Feature("compare", 0.25, _pairs, answers.compare),

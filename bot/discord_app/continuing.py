@@ -129,7 +129,7 @@ def _fits_a_choice(text: str) -> bool:
 async def _endings(interaction: Interaction, typed: str) -> list[str]:
     if await audience.reach_of(interaction) is Reach.NOBODY:  # a command's checks do not run for autocomplete
         return []
-    answer = await answers.suggest(replies.server_of(interaction), typed, SUGGESTIONS)
+    answer = await answers.suggest(replies.server_of(interaction), typed, SUGGESTIONS, typing=True)
     return [suggestion.text for suggestion in answer.suggestions]
 
 

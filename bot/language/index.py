@@ -171,12 +171,17 @@ class PhraseIndex:
 
     # Searching
 
-    def positions_of(self, unit: int) -> Ints:
-        return _positions_of(self.units, unit, int(self._occurrences[unit]))
+    def positions_of(self, unit: int, latest: int | None = None) -> Ints:
+        """Among all units, or only the latest so many."""
+        begin = max(len(self.units) - latest, 0) if latest else 0
+        positions = _positions_of(self.units[begin:], unit, int(self._occurrences[unit]))
+        return positions + begin if begin else positions
 
-    def going_on_from(self, pattern: Ids) -> tuple[int, Ints, Ids]:
+    def going_on_from(self, pattern: Ids, latest: int | None) -> tuple[int, Ints, Ids]:
         """The length of the longest end that a piece goes on from, each position just after it, and the units there."""
-        return _longest_ends(self._units, self.positions_of(int(pattern[-1]) if len(pattern) else UNKNOWN), pattern)
+        return _longest_ends(
+            self._units, self.positions_of(int(pattern[-1]) if len(pattern) else UNKNOWN, latest), pattern
+        )
 
     def rarest(self, pattern: Ids) -> int:
         """Where in the pattern a search should begin."""

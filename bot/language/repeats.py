@@ -15,7 +15,7 @@ from lm.vocabulary import FIRST_WORD, UNKNOWN
 
 LONGEST = 12  # units
 FEWEST_USES = 3
-_SAMPLE_UNITS, _BACKGROUND_UNITS = 500_000, 800_000
+_SAMPLE_UNITS, _BACKGROUND_UNITS = 350_000, 600_000
 _FRAGMENT = 0.8  # a run that has the same neighbour this often is a piece of a longer one
 _UNSEEN = 0.1  # the background's count for a run that it holds once or never: one use may be chance
 _PLACE: Any = np.int32  # enough for a sample, and half as much memory to pass over

@@ -56,11 +56,12 @@ class _Way(NamedTuple):
         return is_spaced(self.reading.partial)
 
 
-def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
+def suggest(knowledge: Knowledge, prompt: str, limit: int = 10, latest: int | None = None) -> Suggestions:
+    """With `latest`, phrases are counted in only so many of the newest characters."""
     typed = knowledge.read(prompt)
     blend, ways = Blend(knowledge), readings(knowledge, prompt)
     index, units = knowledge.server.index, [unit for token in typed for unit in characters(token)]
-    context, following, firsts = _seen_after(index, units)
+    context, following, firsts = _seen_after(index, units, latest)
     candidates = dict.fromkeys(_candidates(knowledge, ways))
     if knowledge.server.unit == "word" and is_han(typed[-1]):
         candidates |= dict.fromkeys(_Way(ways[0], word) for word in _cut_afresh(index, following))
@@ -69,7 +70,7 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10) -> Suggestions:
     finishing = sum(p for way, p in chances.items() if way.finishes_spaced_word) > 0.5
     chances = {way: p for way, p in chances.items() if way.finishes_spaced_word == finishing}
     if finishing:
-        context, following, firsts = _seen_after(index, units[: len(ways[-1].tokens) - len(ways[0].tokens)])
+        context, following, firsts = _seen_after(index, units[: len(ways[-1].tokens) - len(ways[0].tokens)], latest)
     affordable = max(2 * limit, _COUNTING_EFFORT // (len(following) + 1))
     chances = dict(sorted(chances.items(), key=lambda item: (-item[1], item[0].word))[:affordable])
     counts = {way: _times(index, following, firsts, way.word if finishing else way.rest) for way in chances}
@@ -166,9 +167,9 @@ def _chances(blend: Blend, plain: Reading, ways: list[_Way]) -> dict[_Way, float
     return chances
 
 
-def _seen_after(index: PhraseIndex, units: list[str]) -> tuple[list[str], Ints, Ids]:
+def _seen_after(index: PhraseIndex, units: list[str], latest: int | None) -> tuple[list[str], Ints, Ids]:
     """The longest end of the prompt that a message goes on from, each position just after it, and the units there."""
-    length, following, firsts = index.going_on_from(index.vocabulary.encode(units[-_LONGEST_PHRASE:]))
+    length, following, firsts = index.going_on_from(index.vocabulary.encode(units[-_LONGEST_PHRASE:]), latest)
     return units[len(units) - length :], following, firsts
 
 

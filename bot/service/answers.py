@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT = 1500  # characters
 MAX_CANDIDATES = 5
+_COUNTED_WHILE_TYPING = 2_000_000  # characters
 
 
 def checked(text: str) -> str:
@@ -83,13 +84,14 @@ async def probability(server: Server, text: str, method: Method = "smoothed") ->
     return await server.ask(question)
 
 
-async def suggest(server: Server, text: str, limit: int = 10) -> "Suggestions":
+async def suggest(server: Server, text: str, limit: int = 10, *, typing: bool = False) -> "Suggestions":
+    """While someone is `typing`, speed matters and counts are not shown, so those of a large server are partial."""
     checked(text)
 
     def question(knowledge: "Knowledge") -> "Suggestions":
         from bot.language import suggestion
 
-        return suggestion.suggest(knowledge, text, limit)
+        return suggestion.suggest(knowledge, text, limit, _COUNTED_WHILE_TYPING if typing else None)
 
     return await server.ask(question)
 

@@ -140,6 +140,14 @@ async def test_next_follows_the_servers_counts_however_the_words_were_cut(server
     assert 1 > top[0].probability > top[1].probability > top[2].probability
 
 
+async def test_while_typing_only_the_newest_text_is_counted(server, monkeypatch):
+    monkeypatch.setattr(answers, "_COUNTED_WHILE_TYPING", 14)  # two messages, with their markers
+    await teach(server, *["早饭吃包子"] * 6)
+    for typing, count in ((True, 2), (False, 6)):
+        best = (await answers.suggest(server, "早饭吃", typing=typing)).suggestions[0]
+        assert (best.text, best.count) == ("包子", count)
+
+
 async def test_next_gives_only_what_follows_the_prompt(server):
     await teach(server, *["try the Blorptang today"] * 3, *["我想喝奶茶"] * 3)
     for prompt, text in [
