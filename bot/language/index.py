@@ -6,7 +6,7 @@ The array holds characters (other scripts' words stay whole), so 天气 is found
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -70,6 +70,14 @@ def _first_parts(ids: Ids, sizes: Ints, flags: Flags) -> None:
         position += sizes[word]
 
 
+def _extended(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """Lengthened in place, since a copy of a large index would set the process's peak memory. Views of it go stale."""
+    if length > len(array):
+        array = np.require(array, requirements="O")
+        array.resize(length + length // 32, refcheck=False)
+    return array
+
+
 def is_filler(token: str) -> bool:
     """Punctuation, which says nothing by itself."""
     return not (is_word(token) or is_emoji(token))
@@ -125,14 +133,14 @@ class PhraseIndex:
         """Append messages, given in order of `seq` with how many sentences of the batches each one has."""
         units, begin, size = chars.encode(self.vocabulary, add=True), int(self._starts[self._size]), self._size
         end = begin + len(units)
-        self._units, self._word_starts = grown(self._units, end + 1), grown(self._word_starts, end + 1)
+        self._units, self._word_starts = _extended(self._units, end + 1), _extended(self._word_starts, end + 1)
         self._units[begin:end] = units
         sizes = np.array([1] * FIRST_WORD + [len(characters(word)) for word in words.words])
         _first_parts(words.ids, sizes, self._word_starts[begin:end])
 
         last_pieces = pieces.cumsum() - 1
         self._size, self.live = size + len(messages), self.live + len(messages)
-        self._starts, self._messages = grown(self._starts, self._size + 1), grown(self._messages, self._size)
+        self._starts, self._messages = _extended(self._starts, self._size + 1), _extended(self._messages, self._size)
         self._starts[size + 1 : self._size + 1] = begin + np.flatnonzero(units == END)[last_pieces] + 1
         self._messages[size : self._size] = messages
         lengths = np.diff(np.flatnonzero(words.ids == END)[last_pieces], prepend=-1)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT = 1500  # characters
 MAX_CANDIDATES = 5
-_COUNTED_WHILE_TYPING = 2_000_000  # characters
+_COUNTED_WHILE_TYPING = 1_000_000  # characters
 
 
 def checked(text: str) -> str:
