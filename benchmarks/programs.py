@@ -1,6 +1,7 @@
 """jiehua as its users run it: a terminal command, and the bot's process on a loopback gateway."""
 
 import asyncio
+import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +26,7 @@ class Cost(NamedTuple):
 
 def command(data: Path, *arguments: str | Path) -> Cost:
     """Run `jiehua` on that data folder, from the start of Python to its exit."""
+    os.sync()  # or its commits would wait for what earlier benchmarks wrote
     start, peak = time.perf_counter(), 0
     with subprocess.Popen(
         [sys.executable, "-m", "bot", *arguments],

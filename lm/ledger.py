@@ -78,3 +78,16 @@ class Ledger:
                 self._changes[key] = total
         if len(self._changes) > _SETTLE_AT + len(self._settled) // 256:
             self.settle()
+
+
+class Trusting(Ledger):
+    """Remembers nothing, for a model whose owner checks what is forgotten. Such a model cannot be saved."""
+
+    def holds(self, prints: Hashes) -> bool:
+        return True
+
+    def add(self, prints: Hashes) -> None:
+        pass
+
+    def remove(self, prints: Hashes) -> None:
+        pass

@@ -22,7 +22,7 @@ from lm.vocabulary import END, FIRST_WORD, Vocabulary
 Sentences = Iterable[Sequence[str]] | Batch
 
 _LEARN_CHUNK = 2048
-_SCORE_CHUNK = 512
+_SCORE_CHUNK = 256
 _HELPERS = min(max((os.cpu_count() or 1) - 1, 1), 3)  # threads
 
 

@@ -11,6 +11,7 @@ from bot.language.lexicon import lexicon
 from bot.language.spellings import Spellings
 from bot.store.messages import Row
 from lm.batch import Batch
+from lm.ledger import Trusting
 from lm.model import NgramModel
 from lm.text import Unit, characters
 
@@ -29,6 +30,7 @@ class Corpus:
         self.words = NgramModel(order)  # of characters, where that is the unit
         self.chars = NgramModel(CHAR_ORDER)
         self.classes = NgramModel(CLASS_ORDER)
+        self.chars.ledger = self.classes.ledger = Trusting()  # `words` forgets first, and checks for all three
         self.index = PhraseIndex()
         self.spellings = Spellings()
 
