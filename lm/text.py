@@ -168,6 +168,10 @@ def characters(token: str) -> list[str]:
     return list(token) if is_han(token) else [token]
 
 
+def in_characters(tokens: Iterable[str]) -> list[str]:
+    return [unit for token in tokens for unit in characters(token)]
+
+
 def is_han(token: str) -> bool:
     """By its first character. Comparing is several times as fast as a pattern."""
     return "\u4e00" <= token < "\ua000" or "\u3400" <= token < "\u4dc0" or "\U00020000" <= token < "\U00040000"

@@ -10,7 +10,7 @@ import discord
 from discord import app_commands
 
 from bot.i18n import catalogue, language_of
-from bot.store.database import explained
+from bot.store.faults import explained
 
 _Location = app_commands.TranslationContextLocation
 _TYPED_NAMES = (_Location.command_name, _Location.group_name, _Location.parameter_name)

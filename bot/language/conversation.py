@@ -16,7 +16,7 @@ from bot.language.prompts import Reading
 from bot.language.walk import longest_choice
 from bot.language.writer import Writer
 from lm.blocks import MAX_ORDER
-from lm.text import characters, detokenize, tokenize
+from lm.text import detokenize, in_characters, tokenize
 
 _BEGINNINGS = 8
 _LONGEST_BEGINNING = 4  # words before the topic
@@ -96,7 +96,7 @@ def _beginnings(corpus: Corpus, topic: str, random: Random) -> list[tuple[str, .
 def _parrots(tokens: list[str], heard: list[str]) -> bool:
     """Whether one is part of the other. A reply may hold a message of one or two words: that is the topic."""
     said, told = (
-        "".join(f" {unit}" for token in text if not is_filler(token) for unit in characters(token)) + " "
+        "".join(f" {unit}" for unit in in_characters(token for token in text if not is_filler(token))) + " "
         for text in (tokens, heard)
     )
     return said in told or (told in said and sum(not is_filler(token) for token in heard) > 2)

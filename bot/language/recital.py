@@ -10,7 +10,7 @@ import numpy as np
 
 from bot.language.index import Flags, PhraseIndex, is_filler
 from lm.compiled import Ids, Ints, kernel
-from lm.text import characters
+from lm.text import characters, in_characters
 from lm.vocabulary import UNKNOWN
 
 LONGEST_RUN = 8  # this many words in a row may not come from a single message
@@ -49,9 +49,7 @@ class RecitalGuard:
         """Whether a breach ends after the first `typed` characters and words, which a person supplied."""
         if not self._index.live:
             return False
-        pattern = self._index.vocabulary.encode(
-            [unit for token in tokens if not is_filler(token) for unit in characters(token)]
-        )
+        pattern = self._index.vocabulary.encode(in_characters(token for token in tokens if not is_filler(token)))
         token_starts: list[int] = []
         word_starts: list[int] = []
         seen = end = 0

@@ -16,7 +16,7 @@ from bot.language.prompts import Reading, readings
 from bot.language.walk import sources_of
 from lm.batch import Batch
 from lm.compiled import Ids, Ints
-from lm.text import characters, cut, detokenize, is_han, is_spaced
+from lm.text import characters, cut, detokenize, in_characters, is_han, is_spaced
 
 _PER_CONTEXT = 12  # the commonest followers of each context are scored
 _LONGEST_PHRASE = 8  # characters; counts are of what follows the longest end of the prompt that was seen
@@ -60,7 +60,7 @@ def suggest(knowledge: Knowledge, prompt: str, limit: int = 10, latest: int | No
     """With `latest`, phrases are counted in only so many of the newest characters."""
     typed = knowledge.read(prompt)
     blend, ways = Blend(knowledge), readings(knowledge, prompt)
-    index, units = knowledge.server.index, [unit for token in typed for unit in characters(token)]
+    index, units = knowledge.server.index, in_characters(typed)
     context, following, firsts = _seen_after(index, units, latest)
     candidates = dict.fromkeys(_candidates(knowledge, ways))
     if knowledge.server.unit == "word" and is_han(typed[-1]):

@@ -10,7 +10,7 @@ from bot.language.index import NO_TIME
 from bot.language.knowledge import Knowledge
 from bot.messages import DAY
 from lm.compiled import Ints
-from lm.text import characters, compose
+from lm.text import compose, in_characters
 
 Step = Literal["hour", "6 hours", "day", "week", "month", "quarter", "year"]
 
@@ -64,7 +64,7 @@ def trend(knowledge: Knowledge, texts: Sequence[str], now: int) -> Trend:
     """Texts that differ only in script or case make one series."""
     phrases: dict[tuple[str, ...], str] = {}
     for text in texts:
-        phrases.setdefault(tuple(unit for token in knowledge.read(text) for unit in characters(token)), compose(text))
+        phrases.setdefault(tuple(in_characters(knowledge.read(text))), compose(text))
     index = knowledge.server.index
     times = index.messages["time"][index.messages["words"] > 0]
     dated = np.sort(times[times != NO_TIME])

@@ -13,7 +13,7 @@ from bot.language.ranking import Draft, rank
 from bot.language.recital import RecitalGuard
 from bot.language.topics import Topic
 from bot.language.walk import SENTENCE_ENDS, Choice, Source, longest_choice, sources_of
-from lm.text import characters, is_han, is_spaced, is_word
+from lm.text import in_characters, is_han, is_spaced, is_word
 
 
 class Size(NamedTuple):
@@ -64,8 +64,7 @@ class Writer:
     def may_say(self, text: str, typed: Sequence[str] = ()) -> bool:
         """Whether the blocklist and the recital guard allow a text that begins with what a person typed."""
         tokens = self._knowledge.tokenize(text)
-        typed_units = [unit for token in typed for unit in characters(token)]
-        units = [unit for token in tokens for unit in characters(token)]
+        typed_units, units = in_characters(typed), in_characters(tokens)
         kept = len(typed_units) - (units[: len(typed_units)] != typed_units)  # a partial word has grown
         return self._knowledge.blocklist.allows(units[kept:], units[:kept]) and not self._guard.recites(tokens, kept)
 

@@ -4,15 +4,13 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from bot.i18n import language
-from bot.messages import DAY, FOREVER, Message, now
+from bot.messages import DAY, DISCORD_EPOCH, FOREVER, Message, now
 from bot.service.events import apply_events
 from bot.service.server import Server
 from bot.store import history, rules
 from bot.store.database import Database
 from bot.store.history import Stream
 from bot.store.messages import Selection
-
-DISCORD_EPOCH = 1_420_070_400_000
 
 # Edits and deletes that were missed are looked for in each stream's last days, within these numbers of messages.
 RECHECK_SPAN = 3 * DAY

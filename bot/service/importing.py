@@ -28,7 +28,8 @@ from bot.problems import Problem, StorageProblem
 from bot.service import forgetting, learning
 from bot.service.server import Server
 from bot.store import imports, rules
-from bot.store.database import ModelInfo, explained
+from bot.store.database import ModelInfo
+from bot.store.faults import explained
 from bot.store.messages import Selection
 
 __all__ = ["Checked", "Options", "Summary", "Upload", "check", "commit", "listed", "preview", "undo", "undo_abandoned"]

@@ -13,8 +13,7 @@ import aiosqlite
 
 from bot.i18n import _
 from bot.problems import StorageProblem
-from bot.store.faults import explained as explained
-from lm.text import TOKENIZER_VERSION, Unit, characters
+from lm.text import TOKENIZER_VERSION, Unit, in_characters
 
 APPLICATION_ID = 0x6A696568  # "jieh"
 BACKUP_ID = 0x6A696562  # "jieb": a backup, until jiehua first opens it
@@ -44,7 +43,7 @@ def _statements(script: str) -> Iterator[str]:
 
 def _holds_phrase(tokens: str, phrase: str) -> bool:
     """Whether a `tokens` value holds a phrase that was cut into characters, inside longer Han words too."""
-    lines = (" ".join(unit for word in line.split(" ") for unit in characters(word)) for line in tokens.split("\n"))
+    lines = (" ".join(in_characters(line.split(" "))) for line in tokens.split("\n"))
     return any(f" {phrase} " in f" {line} " for line in lines)
 
 

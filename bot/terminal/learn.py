@@ -16,7 +16,7 @@ from bot.importers.entries import DateOrder, Format, Options
 from bot.problems import Problem
 from bot.render.styles import TERMINAL
 from bot.service import Server, Service
-from bot.store.database import explained
+from bot.store.faults import explained
 from bot.terminal.console import Commands, add_command, report, warn
 from bot.terminal.interaction import confirm, progress_bar
 

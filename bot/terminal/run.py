@@ -10,7 +10,7 @@ from bot.i18n import _
 from bot.problems import Problem
 from bot.service import Service
 from bot.settings import Settings
-from bot.store.database import explained
+from bot.store.faults import explained
 from bot.terminal.console import Commands, add_command, show
 
 
